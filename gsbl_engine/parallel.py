@@ -7,12 +7,13 @@ every core of this computer is used.
 from __future__ import annotations
 
 import os
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import lru_cache, partial
 from itertools import takewhile
 from threading import Event, RLock
 from typing import TYPE_CHECKING, TypeVar
@@ -56,6 +57,18 @@ def worker_count() -> int:
     return int(joblib.effective_n_jobs(-1 if preferred is None else preferred))
 
 
+def one_thread() -> AbstractContextManager[object]:
+    """Inside, BLAS and OpenMP have one thread as on the workers, so that sums are rounded alike."""
+    limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1)
+    return limit
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes a millisecond or more, and only an import can add one."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def starting_processes() -> Iterator[None]:
     """A Python that is started inside imports nothing from the current folder, where a user's own
@@ -81,13 +94,11 @@ def map_tasks(
     cancelled. A task on a worker cannot be, so keep each one short. `function` and the tasks must
     pickle, and a task that draws random numbers carries its own seed.
     """
-    pending, workers, spent = iter(tasks), worker_count(), 0.0
-    libraries, cluster = ThreadpoolController(), _cluster.get()
+    pending, cluster, spent = iter(tasks), _cluster.get(), 0.0
     for done, task in enumerate(pending, 1):
         reporter.check()
         began = time.perf_counter()
-        # One BLAS thread here as on the workers, so that sums are rounded alike.
-        with libraries.limit(limits=1):
+        with one_thread():
             outcome = function(task, reporter)
         spent += time.perf_counter() - began
         yield outcome
@@ -98,7 +109,7 @@ def map_tasks(
                 (partial(function, one, Reporter()) for one in pending), reporter
             )
             return
-        if min(workers, left) > 1 and ahead >= seconds_worth_sharing:
+        if left > 1 and ahead >= seconds_worth_sharing and (workers := worker_count()) > 1:
             yield from _on_workers(function, pending, workers, reporter)
             return
 
