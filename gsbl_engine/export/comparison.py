@@ -24,7 +24,7 @@ from gsbl_engine.export.metrics import (
     true_equations,
 )
 from gsbl_engine.export.numbers import with_uncertainty
-from gsbl_engine.export.summary import plain, summarise
+from gsbl_engine.export.summary import summarise
 from gsbl_engine.library.truth import TrueEquation
 
 TRUTH = "True"
@@ -127,7 +127,7 @@ class Comparison:
         ]
         runs = {name: summarise(one) for name, one in self.runs.items()}
         differences = {"settings": self.settings, "terms": self.terms}
-        return plain({"runs": runs, **differences, "coefficients": coefficients})
+        return {"runs": runs, **differences, "coefficients": coefficients}
 
     @cached_property
     def _truths(self) -> dict[str, dict[str, TrueEquation]]:

@@ -19,7 +19,7 @@ from gsbl_engine.export.figures import save_drawing
 from gsbl_engine.export.files import write
 from gsbl_engine.export.formats import IMAGES, SHEETS, ExportOptions, format_of
 from gsbl_engine.export.sheets import Row, table_file
-from gsbl_engine.export.summary import as_json, plain
+from gsbl_engine.export.summary import as_json
 
 CONTINUUM = "The model rests anywhere on a line or surface of fixed points."
 NO_FIXED_POINT = "No fixed point was found near the data."
@@ -112,7 +112,7 @@ def simulation_summary(simulation: Simulation) -> dict[str, Any]:
     def named(names: tuple[str, ...], table: np.ndarray) -> dict[str, Any]:
         return dict(zip(names, table.T, strict=True))
 
-    summary = {
+    return {
         "dataset": model.datasets[0],
         "scenario": simulation.scenario.values(),
         "coefficients": {
@@ -132,7 +132,6 @@ def simulation_summary(simulation: Simulation) -> dict[str, Any]:
         "continuum": named(phase, simulation.portrait.continuum),
         "notices": [notice.text for notice in simulation.notices],
     }
-    return dict(plain(summary))
 
 
 @dataclass(frozen=True)

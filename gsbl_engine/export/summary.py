@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import orjson
 
 from gsbl_engine.core.field import FieldPrediction
 from gsbl_engine.core.model import Model
@@ -21,10 +23,15 @@ from gsbl_engine.export.sensitivity import sensitivity_summary
 from gsbl_engine.export.solved import solved_text
 from gsbl_engine.export.suggestion import suggestion_summary
 
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
+
 
 def as_json(content: Mapping[str, Any]) -> str:
-    """Strict JSON: whatever is not a finite number becomes null."""
-    return json.dumps(plain(content), allow_nan=False, indent=1) + "\n"
+    """Strict JSON: arrays become lists, and whatever is not a finite number becomes null."""
+    layout = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
+    text = orjson.dumps(content, lambda array: array.tolist(), layout).decode()
+    # Escaped, so that a reader which assumes Windows' own encoding gets the same text.
+    return _BEYOND_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], text)
 
 
 def result_json(result: Result) -> str:
@@ -85,7 +92,7 @@ def summarise(result: Result) -> dict[str, Any]:
         summary["ensemble"] = ensemble_summary(result.ensemble)
     if predictions := _predictions(result):
         summary["prediction"] = predictions
-    return plain(summary | sensitivity_summary(result))
+    return summary | sensitivity_summary(result)
 
 
 def _rival(rival: Rival) -> dict[str, Any]:

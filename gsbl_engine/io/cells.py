@@ -47,8 +47,11 @@ _is_plain = {
     name: re.compile(rf"-?[0-9]{{1,30}}(?:[{mark}][0-9]+)?").fullmatch
     for name, mark in (("point", "."), ("comma", ","))
 }
-# A number whose point can only be a decimal one: most cells, so they skip the slow patterns.
-_is_pointed = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})(?:[eE][-+]?[0-9]+)?").fullmatch
+# A number with no mark, or a point that can only be a decimal one: most cells, so they skip the
+# slow patterns.
+_is_simple = re.compile(
+    r"-?(?:[0-9]+(?:\.(?:[0-9]{4,}|[0-9]{1,2}))?|0\.[0-9]{3})(?:[eE][-+]?[0-9]+)?"
+).fullmatch
 
 
 def tidy(cell: str) -> str:
@@ -91,21 +94,20 @@ def unit_of(cell: str) -> str:
 def is_value(cell: str) -> bool:
     """Whether a tidy cell is a time, or a number with either decimal mark."""
     return bool(
-        _is_pointed(cell) or is_stamp(cell) or _match(cell, "point") or _match(cell, "comma")
+        _is_simple(cell) or is_stamp(cell) or _match(cell, "point") or _match(cell, "comma")
     )
 
 
 def decimal_votes(cells: Iterable[str]) -> Counter[str]:
     """Count the cells that are numbers with one decimal mark only: 1,5 is, but 1,500 is not."""
-    votes: Counter[str] = Counter()
-    for cell in cells:
-        if _is_pointed(cell):
-            votes["point"] += 1
-            continue
-        marks = [mark for mark in _NUMBERS if _match(cell, mark)]
-        if len(marks) == 1 and not is_stamp(cell):
-            votes[marks[0]] += 1
-    return votes
+    return Counter(filter(None, map(_only_mark, cells)))
+
+
+def _only_mark(cell: str) -> str:
+    if _is_simple(cell):
+        return "point" if "." in cell else ""
+    marks = [mark for mark in _NUMBERS if _match(cell, mark)]
+    return marks[0] if len(marks) == 1 and not is_stamp(cell) else ""
 
 
 def is_ambiguous(cell: str) -> bool:

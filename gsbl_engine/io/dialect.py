@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from gsbl_engine.io import cells
 from gsbl_engine.io.reading import Reading
@@ -13,28 +14,32 @@ from gsbl_engine.io.reading import Reading
 DELIMITERS = {"comma": ",", "tab": "\t", "semicolon": ";", "bar": "|", "space": " "}
 COMMENT = re.compile(r"\s*(?:#(?![\w/]+[!?]|N/A)|%|//)+\s*")
 _SAMPLED_CELLS = 60
+_DIALECTS = {
+    name: csv.reader([], delimiter=mark, skipinitialspace=True).dialect
+    for name, mark in DELIMITERS.items()
+}
 
 
 def split(line: str, delimiter: str) -> list[str]:
     if delimiter == "space":
         line = " ".join(line.split())
-    reader = csv.reader([line], delimiter=DELIMITERS[delimiter], skipinitialspace=True)
-    return [cells.tidy(cell) for cell in next(reader, [])[:_SAMPLED_CELLS]]
+    row = next(csv.reader([line], _DIALECTS[delimiter]), [])
+    return list(map(cells.tidy, row[:_SAMPLED_CELLS]))
 
 
 def find_delimiter(lines: Sequence[str]) -> str:
     """The delimiter that leaves the most characters inside numbers and times."""
-    data = [line for line in lines if not COMMENT.match(line)]
-    scores = {name: _explained(data, name) for name in DELIMITERS}
-    scores["space"] /= 2  # it also cuts numbers out of labels, such as 'Ball 1'
-    best = max(scores, key=scores.__getitem__)
+    text = "".join(lines)
+    rivals = [name for name, mark in DELIMITERS.items() if name == "comma" or mark in text]
+    best = max(rivals, key=partial(_explained, lines)) if rivals[1:] else "comma"
     return "tab" if best == "comma" and _is_one_column(lines) else best
 
 
 def _explained(lines: Sequence[str], delimiter: str) -> float:
     mark = DELIMITERS[delimiter]
-    rows = [split(line, delimiter) for line in lines if mark in line]
-    return sum(len(cell) + 1 for row in rows if row[1:] for cell in row if cells.is_value(cell))
+    rows = [split(line, delimiter) for line in lines if mark in line and not COMMENT.match(line)]
+    count = sum(len(cell) + 1 for row in rows if row[1:] for cell in row if cells.is_value(cell))
+    return count / 2 if delimiter == "space" else count  # it also cuts the 1 out of 'Ball 1'
 
 
 def _is_one_column(lines: Sequence[str]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from os import PathLike
+from os import PathLike, fsencode
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +37,10 @@ def load(
     read: list[tuple[Dataset, set[str]]] = []
     with reporter.stage("read"):
         for done, path in enumerate(files):
-            reporter.update(done, len(files), path.name)
-            reading = Reading(path.name, options, reporter)
-            found = _read(path, path.stem, reading)
+            name = fsencode(path.name).decode(errors="replace")  # on Linux it may be any bytes
+            reporter.update(done, len(files), name)
+            reading = Reading(name, options, reporter)
+            found = _read(path, Path(name).stem, reading)
             read += [(replace(one, source=str(path)), reading.unfilled) for one in found]
     fullest = max((dataset.columns for dataset, _ in read), key=len, default=())
     return [_with_empty_columns(dataset, unfilled, fullest) for dataset, unfilled in read]

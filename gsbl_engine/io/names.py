@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from gsbl_engine.core.expression import FUNCTIONS
 
@@ -42,6 +43,7 @@ _UNIT = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def words(name: str) -> str:
     """'ElapsedTime_1' gives 'elapsed time 1'."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
@@ -67,6 +69,7 @@ def is_unit(text: str) -> bool:
     return bool(_UNIT.fullmatch(text)) or text.casefold() in SECONDS
 
 
+@lru_cache(maxsize=1024)
 def time_rank(name: str) -> int:
     """3 for a name that says time, 2 for one that very likely does, 1 for one that may, or 0."""
     said = words(name)

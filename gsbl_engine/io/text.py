@@ -20,8 +20,6 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _SAMPLED_LINES = 40
 _SAMPLED_BYTES = 2000
 _COUNTED_LINES = 4096
-# A column of a chunk that holds any text is parsed cell by cell, so the chunks at the two ends,
-# where the preamble and the footer are, are kept short.
 _END_ROWS = 100
 _CHUNK_CELLS = 400_000
 _NAME = re.compile(r'"[^"]*"|[^\s,]+(?: ?[(\[][^)\]]*[)\]](?= +[^\s(\[]|\s*$))?')
@@ -55,7 +53,7 @@ def read_text(utf8: bytes, reading: Reading) -> Grid:
     grid = Grid.empty("", len(widths), max(widths.max(), 1))
     grid.widths, grid.spaced = widths, delimiter == "space"
     try:
-        _fill(grid, data, delimiter, decimal, reading)
+        _fill(grid, data, delimiter, decimal, _ends(rows, widths.max()), reading)
     except pd.errors.ParserError as error:
         row = re.search(r"starting at row (\d+)", str(error))
         place = f"row {int(row[1]) + 1}" if row else ""
@@ -79,7 +77,8 @@ def _sample(data: bytes, ends: Array) -> list[str]:
     rows = np.union1d(np.arange(min(len(ends), _SAMPLED_LINES)), spread)
     starts = np.where(rows, ends[rows - 1] + 1, 0)
     stops = np.minimum(ends[rows], starts + _SAMPLED_BYTES)
-    return [data[a:b].decode(errors="ignore") for a, b in zip(starts, stops, strict=True)]
+    spans = zip(starts.tolist(), stops.tolist(), strict=True)
+    return [data[start:stop].decode(errors="ignore") for start, stop in spans]
 
 
 def _widths(data: bytes, ends: Array, delimiter: str) -> Array:
@@ -124,8 +123,25 @@ def _quote_names(line: str, width: int) -> str:
     return " ".join('"' + name.replace('"', "") + '"' for name in names or [bare])
 
 
-def _fill(grid: Grid, data: bytes, delimiter: str, decimal: str, reading: Reading) -> None:
-    height, width = grid.kinds.shape
+def _ends(rows: list[list[str]], width: int) -> tuple[int, int]:
+    """How many rows at the top and at the bottom get a chunk of their own, judged by the sample.
+
+    A column of a chunk that holds any text is parsed cell by cell, so the names, the preamble and
+    the footer are kept apart from the numbers.
+    """
+
+    def is_full(row: list[str]) -> bool:
+        return sum(map(cells.is_value, row)) == width
+
+    first = next((at for at, row in enumerate(rows) if any(map(cells.is_value, row))), 0)
+    top = first if first < _SAMPLED_LINES and is_full(rows[first]) else _END_ROWS
+    return top, 0 if is_full(rows[-1]) else _END_ROWS
+
+
+def _fill(
+    grid: Grid, data: bytes, delimiter: str, decimal: str, ends: tuple[int, int], reading: Reading
+) -> None:
+    (height, width), (top, bottom) = grid.kinds.shape, ends
     with pd.read_csv(
         BytesIO(data),
         sep=r"\s+" if delimiter == "space" else DELIMITERS[delimiter],
@@ -141,11 +157,11 @@ def _fill(grid: Grid, data: bytes, delimiter: str, decimal: str, reading: Readin
         iterator=True,
     ) as reader:
         done = 0
-        while True:
-            inner = min(_CHUNK_CELLS // width, height - done - _END_ROWS) if done else 0
+        while done < height:
+            inner = min(_CHUNK_CELLS // width, height - done - bottom)
             try:
-                chunk = reader.get_chunk(max(inner, _END_ROWS))
-            except StopIteration:
+                chunk = reader.get_chunk(top if done < top else max(inner, _END_ROWS))
+            except StopIteration:  # a quoted cell may span lines
                 return
             _put_chunk(grid, slice(done, done + len(chunk)), chunk, decimal, reading)
             done += len(chunk)

@@ -15,7 +15,7 @@ from gsbl_engine import InputError, Settings, discover, exports, load, save_expo
 from gsbl_engine.export.report.methods import methods
 from gsbl_engine.export.report.repeat import NotRepeatable, command
 from gsbl_engine.export.saving import rows
-from gsbl_engine.export.summary import summarise
+from gsbl_engine.export.summary import result_json
 
 HOSTILE = "<script>&amp; <b>$x^$ 温度"
 
@@ -45,7 +45,7 @@ def test_the_command_in_the_report_repeats_the_run(files, tmp_path, monkeypatch)
     monkeypatch.chdir(files[0].parent)
     assert (program, main([*words, "--json", "again.json", "--workers", "1"])) == ("gsbl", 0)
     again = json.loads(Path("again.json").read_text("utf-8"))
-    assert again | {"timings": None} == summarise(result) | {"timings": None}
+    assert again | {"timings": None} == json.loads(result_json(result)) | {"timings": None}
 
 
 @pytest.mark.parametrize(

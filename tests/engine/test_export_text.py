@@ -139,3 +139,14 @@ def test_json_is_strict_and_groups_runs_by_dataset(typed_result):
     assert [len(one["further_runs"]) for one in summary["prediction"]] == [1, 0]
     assert set(summary["prediction"][0]["mean"]["x"]) == {None}
     assert summary["prediction"][0]["diverged"] == 5
+
+
+def test_json_is_ascii_and_holds_any_array():
+    table = np.array([[0.1, np.nan], [-np.inf, 1e-300]])
+    text = as_json({"Größe 𝜃": table.T, "column": table[:, 0], 1: np.int64(2)})
+    assert text.isascii()
+    assert json.loads(text, parse_constant=pytest.fail) == {
+        "Größe 𝜃": [[0.1, None], [None, 1e-300]],
+        "column": [0.1, None],
+        "1": 2,
+    }

@@ -238,3 +238,13 @@ def test_options_overrule_the_guesses(read, content):
     assert list(content(read("t,x | time,y | 0,1 | 1,2", header_row=1)[0])) == ["t", "x"]
     assert content(read("0,7 | 0,1 | 1,2 | 3,4", header_row=1, time="1")[0])["c7"] == [1, 2, 4]
     assert content(read("x | 1,5 | 2,5", time_step=2)[0]) == {"t": [0, 2], "x": [1.5, 2.5]}
+
+
+@pytest.mark.parametrize("above", ["", "\n\n", "t,x\n", "\nLog\n\nt,x\n", "Gain,5\nt,x\n"])
+@pytest.mark.parametrize("below", ["", "\n\n", "End of data\n"])
+@pytest.mark.parametrize("count", [3, 101, 250])
+def test_every_row_is_read_whatever_frames_the_table(read, above, below, count):
+    rows = "".join(f"{k / 4},{k % 7 + 0.5}\n" for k in range(count))
+    (dataset,) = read(above + rows + below)
+    assert dataset.time.tolist() == [k / 4 for k in range(count)]
+    assert dataset.columns[0].values.tolist() == [k % 7 + 0.5 for k in range(count)]
