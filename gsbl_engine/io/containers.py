@@ -8,7 +8,8 @@ import warnings
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from gsbl_engine.io.table import Clock
 _DEEPEST = 12
 _ROUNDING = 1e-4  # an imaginary part this small is left over from a Fourier transform
 _UNIT_KEYS = ("unit", "units", "Unit", "Units", "yunit", "unit_string")
+_OBJECTS = "MATLAB objects, such as strings, dates and tables, cannot be read and are left out."
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +85,9 @@ def read_matlab(path: Path, reading: Reading) -> list[Leaf]:
     if h5py.is_hdf5(path):
         return read_hdf5(path, reading)
     with reading.opening("a MATLAB file"), warnings.catch_warnings(action="ignore"):
-        cells = sum(math.prod(shape) for _, shape, _ in whosmat(str(path)))
-        reading.check_limit(cells, limits.MAX_CELLS, "cells")
+        with suppress(TypeError):  # it cannot list an object, such as a string or a table
+            cells = sum(math.prod(shape) for _, shape, _ in whosmat(str(path)))
+            reading.check_limit(cells, limits.MAX_CELLS, "cells")
         return list(_leaves((), loadmat(str(path), simplify_cells=True), reading))
 
 
@@ -98,6 +101,9 @@ def read_hdf5(path: Path, reading: Reading) -> list[Leaf]:
         attributes = {key: _scalar(value) for key, value in node.attrs.items()}
         clock = stated_clock([f"{key} {value}" for key, value in attributes.items()]) or clock
         if len(at) > _DEEPEST or attributes.get("MATLAB_class") == "char":
+            return
+        if "MATLAB_object_decode" in attributes:
+            reading.note("objects-left-out", _OBJECTS)
             return
         if isinstance(node, h5py.Group):
             for name in node:
@@ -118,7 +124,7 @@ def read_hdf5(path: Path, reading: Reading) -> list[Leaf]:
                 if "MATLAB_class" in attributes:
                     values = np.transpose(values)  # MATLAB writes its columns as rows
                 for leaf in _leaves(at, values, reading):
-                    yield Leaf(leaf.path, leaf.values, unit, clock)
+                    yield replace(leaf, unit=unit, clock=clock)
 
     with reading.opening("an HDF5 file"), h5py.File(path, "r") as file:
         return list(walk((), file, None))
@@ -136,7 +142,7 @@ def read_tdms(path: Path, reading: Reading) -> list[Leaf]:
             step = about.get("wf_increment")
             clock = Clock(step, about.get("wf_start_offset", 0.0), "s") if step else None
             for leaf in _leaves((channel.group_name, channel.name), channel[:], reading):
-                leaves.append(Leaf(leaf.path, leaf.values, about.get("unit_string", ""), clock))
+                leaves.append(replace(leaf, unit=about.get("unit_string", ""), clock=clock))
     return leaves
 
 
@@ -148,6 +154,9 @@ def _scalar(value: Any) -> Any:
 def _leaves(at: tuple[str | int, ...], value: Any, reading: Reading) -> Iterator[Leaf]:
     """The plain arrays within structs, cell arrays and records."""
     if len(at) > _DEEPEST:
+        return
+    if type(value).__name__ == "MatlabOpaque":  # named, so that only MATLAB files load SciPy
+        reading.note("objects-left-out", _OBJECTS)
         return
     if isinstance(value, Mapping):
         for name, inner in value.items():

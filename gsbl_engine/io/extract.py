@@ -32,7 +32,8 @@ def tables_down(grid: Grid, reading: Reading) -> list[Table]:
         header = find_header(grid, block, top, None if top and header_row else header_row)
         table = make_table(grid, block, header)
         if not any(field.time_rank > 1 for field in table.fields):
-            table = replace(table, clock=stated_clock(_statements(grid, block, header)))
+            clock = stated_clock(_statements(grid, block, header), reading.chosen["decimal"])
+            table = replace(table, clock=clock)
         if reading.chosen.get("delimiter") == "comma" and not table.misfit:
             table = replace(table, misfit=_long_row(grid, block, header))
         tables.append(table)

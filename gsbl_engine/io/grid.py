@@ -61,7 +61,7 @@ class Grid:
         self, rows: slice | Array, column: int, texts: Array, decimal: str, options: ReadOptions
     ) -> None:
         """Parse strings, or NaN for none, into part of a column. `decimal` is the file's mark."""
-        if _all_stamps(texts):
+        if _all_stamps(texts) and not any(map(cells.is_stamp, options.missing)):
             self.kinds[rows, column], self.texts[rows, column] = STAMP, texts
             return
         codes, distinct = pd.factorize(texts)

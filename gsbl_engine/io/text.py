@@ -26,8 +26,8 @@ _NAME = re.compile(r'"[^"]*"|[^\s,]+(?: ?[(\[][^)\]]*[)\]](?= +[^\s(\[]|\s*$))?'
 
 
 def as_utf8(data: bytes, reading: Reading) -> bytes:
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
     # A table has too few words to judge by language, and any UTF-8 also passes for Windows text.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf)
     match = max(matches, key=lambda one: one.multi_byte_usage, default=None)
     if match is None or str(match)[:_SAMPLED_BYTES].rstrip("\0").count("\0") > 1:
         raise reading.refusal("it is not text, nor a format that can be read. Export it as CSV.")

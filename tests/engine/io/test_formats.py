@@ -1,6 +1,7 @@
 import datetime
 import json
 import pickle
+import struct
 import zipfile
 
 import h5py
@@ -118,6 +119,28 @@ def test_matlab_cells_and_struct_arrays_hold_one_experiment_each(tmp_path):
         [list(t), list(y)] for t, y in [(T, X), (T[:4], Y[:4]), (T + 1, Y), (T, X), (T, Y)]
     ]
     assert {one.columns[0].symbol for one in datasets} == {"y"}
+
+
+def test_a_matlab_object_does_not_cost_the_arrays_beside_it(tmp_path, kinds):
+    def element(kind, data):
+        return struct.pack("=II", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    def matrix(kind, *parts):
+        return element(14, element(6, struct.pack("=II", kind, 0)) + b"".join(parts))
+
+    handle = np.array([0xDD000000, 2, 1, 1, 1], np.uint32)
+    shape = element(5, struct.pack("=ii", len(handle), 1))
+    inner = matrix(13, shape, element(1, b""), element(6, handle.tobytes()))
+    old, new = tmp_path / "v5.mat", tmp_path / "v73.mat"
+    savemat(old, {"t": T, "x": X})
+    words = (element(1, word) for word in (b"title", b"MCOS", b"string"))
+    old.write_bytes(old.read_bytes() + matrix(17, *words, inner))
+    with h5py.File(new, "w") as file:
+        file.update(t=T, x=X, title=handle)
+        file["title"].attrs.update(MATLAB_class="string", MATLAB_object_decode=3)
+    for dataset in load(old) + load(new):
+        assert [one.values.tolist() for one in dataset.columns] == [X.tolist()]
+        assert kinds(dataset) == {"objects-left-out"}
 
 
 def test_numpy_files(tmp_path):

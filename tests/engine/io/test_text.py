@@ -147,6 +147,12 @@ def test_encodings(tmp_path, encoding):
     assert (dataset.name, dataset.source) == ("bath", str(path))
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("ÄÖÜ", "cp1252"), ("Δp", "utf-8")])
+def test_a_name_need_not_look_like_a_word(tmp_path, name, encoding):
+    (tmp_path / "a.csv").write_text(f"t,{name}\n0,1\n1,2\n", encoding)
+    assert load(tmp_path / "a.csv")[0].columns[0].name == name
+
+
 def test_units_are_told_from_other_brackets(read):
     (dataset,) = read(
         't,V(out),x(1),log(N),x(t),U(mV),"Temp, °F",c [a.u.] | 0,1,2,3,4,5,6,7 | 1,7,6,5,4,3,2,1'

@@ -95,6 +95,36 @@ def test_a_stated_step_gives_the_time(read, content, kinds, text, time):
     assert "time-step" in kinds(dataset)
 
 
+@pytest.mark.parametrize(
+    ("statement", "decimal", "step"),
+    [
+        ("Sample rate: 44,100 Hz", "point", 1 / 44100),
+        ("Sample rate: 44,100 Hz", "comma", 1 / 44.1),
+        ("Sample rate: 1,000.5 Hz", "comma", 1 / 1000.5),
+        ("Sample rate: 10 000 Hz", "point", 1e-4),
+        ("Sample rate (Hz)\t500\t500", "point", 0.002),
+        ("Sample rate: 100 mHz", "point", 10),
+        ("Sample rate: 2 MS/s", "point", 5e-7),
+        ("Sample rate: 6 per minute", "point", 10),
+        ("Sample rate: 6/min", "point", 10),
+        ("Sample rate (samples/h): 2", "point", 1800),
+        ("Sampling rate: 10 ms", "point", 0.01),
+        ("Scan rate: 50 mV/s | Sample rate: 4 Hz | Scan rate: 50 mV/s", "point", 0.25),
+        ("dt\t1,125", "comma", 1.125),
+        ("dt: 0,125", "point", 0.125),
+    ],
+)
+def test_a_stated_rate_is_read_with_its_unit(read, statement, decimal, step):
+    text = f"{statement} |  | a\tb | 7\t1 | 5\t3 | 6\t2"
+    (dataset,) = read(text, delimiter="tab", decimal=decimal)
+    assert dataset.time == pytest.approx([0, step, 2 * step])
+
+
+def test_a_time_can_stand_for_a_missing_one(read, content):
+    (dataset,) = read("t,x | 0:00:01,1 | 0:00:00,5 | 0:00:03,2", missing=("0:00:00",))
+    assert content(dataset) == {"t": [1, 3], "x": [1, 2]}
+
+
 def test_a_given_step_counts_empty_rows_and_restarts_in_each_run(read, content):
     assert content(read("x | 4 | NaN | 2 | 1", time_step=2)[0]) == {"t": [0, 4, 6], "x": [4, 2, 1]}
     (dataset,) = read("run,x | 1,4 | 1,2 | 2,8 | 2,4", time_step=2)
