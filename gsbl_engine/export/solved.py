@@ -60,11 +60,15 @@ def _fractions(
     model: Model, dataset: int | None, name: Callable[[str, float, float], str]
 ) -> list[tuple[str, Expression]]:
     """`name(symbol, size, std)` gives what stands for a coefficient whose value is shown."""
-    variables, symbols, std = (
-        replace(model.variables, formulas=()),
-        coefficient_symbols(model),
-        model.std,
-    )
+    rates = model.variables.rates
+    implicit = [
+        (index, rate, equation)
+        for index, (rate, equation) in enumerate(zip(rates, model.equations, strict=True))
+        if str(equation.lhs) != rate or any(rate in term.symbols for term in equation.terms)
+    ]
+    if not implicit:
+        return []
+    symbols, std = coefficient_symbols(model), model.std
 
     def weight(k: int) -> Expression:
         if (shown := shown_dataset(model, k, dataset)) is None:
@@ -72,9 +76,8 @@ def _fractions(
         size = Symbol(name(symbols[k], abs(model.mean[shown, k]), std[shown, k]))
         return Call("neg", (size,)) if model.mean[shown, k] < 0 else size
 
-    solve = partial(as_fraction, variables)
+    solve = partial(as_fraction, replace(model.variables, formulas=()))
     return [
         (rate, solve(index, equation, list(map(weight, model.span(index)))))
-        for index, (rate, equation) in enumerate(zip(variables.rates, model.equations, strict=True))
-        if str(equation.lhs) != rate or any(rate in term.symbols for term in equation.terms)
+        for index, rate, equation in implicit
     ]
