@@ -8,7 +8,6 @@ from gsbl_engine.core.expression import Call, Number
 from gsbl_engine.core.model import Model
 from gsbl_engine.core.result import Result
 from gsbl_engine.core.terms import Term
-from gsbl_engine.export.code.system import System
 from gsbl_engine.export.latex import equation_pieces, symbol_latex, text_latex, value_latex
 from gsbl_engine.export.numbers import as_factor, with_uncertainty
 from gsbl_engine.export.solved import solved_latex, solved_text
@@ -68,12 +67,12 @@ def latex_file(result: Result, dataset: int | None) -> str:
 
 
 def _in_full(model: Model, dataset: int | None) -> str:
-    constants = System.of(model).constants
+    symbols, mean, std = coefficient_symbols(model), model.mean.tolist(), model.std.tolist()
     rows = [
-        [" ".join(name.split()), one.symbol, one.meaning, repr(one.values[g]), repr(one.errors[g])]
+        [" ".join(name.split()), symbols[k], label, repr(mean[g][k]), repr(std[g][k])]
         for g, name in enumerate(model.datasets)
-        for one in constants
         if dataset in (None, g)
+        for k, label in enumerate(model.labels)
     ]
     header = ["dataset", "symbol", "term", "value", "standard error"]
     return f"{IN_FULL}\n{aligned([header, *rows])}"

@@ -75,7 +75,8 @@ def _fit(figure: Figure, width: float | None, points: float) -> None:
         across, down = figure.get_size_inches()
         figure.set_size_inches(width, down * width / across)
     for text in figure.texts if figure.axes else ():
-        text.set(fontsize=points, wrap=True)
+        # To wrap a line, matplotlib reads what lies between dollar signs as a formula.
+        text.set(fontsize=points, wrap=text.get_text().count("$") < 2)
     for legend in list(figure.legends):
         keys: Any = legend.legend_handles
         names = [text.get_text() for text in legend.get_texts()]

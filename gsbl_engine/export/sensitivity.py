@@ -110,13 +110,21 @@ def sensitivity_text(result: Result) -> str:
     return "\n\n".join([*blocks, *_dependence_blocks(found)])
 
 
+def index_table(indices: Indices) -> list[list[str]]:
+    """A header, and then each state's inputs, the weightiest first."""
+    *singles, _ = measures(indices).values()
+    rows = [
+        [state, indices.inputs[k], *(one.text(j, k) for one in singles)]
+        for j, state in enumerate(indices.states)
+        for k in singles[-1].ranked(j)
+    ]
+    return [["state", "input", *(TITLES[one.key].lower() for one in singles)], *rows]
+
+
 def _index_blocks(indices: Indices) -> Iterator[str]:
     *singles, second = measures(indices).values()
-    rows = [["state", "input", *(TITLES[one.key].lower() for one in singles)]]
     pairs = [["state", "pair", "second-order"]]
     for j, state in enumerate(indices.states):
-        for k in singles[-1].ranked(j):
-            rows.append([state, indices.inputs[k], *(one.text(j, k) for one in singles)])
         floor = np.fmax(second.shares.margin[j], _SMALLEST_PAIR_PRINTED)
         clear = [k for k in second.ranked(j) if second.shares.summed[j, k] > floor[k]]
         pairs += [[state, second.names[k], second.text(j, k)] for k in clear[:_PAIRS_PRINTED]]
@@ -124,7 +132,8 @@ def _index_blocks(indices: Indices) -> Iterator[str]:
         f"{what} under the {one.sampling.law}: {sampling_text(one.sampling)}."
         for what, one in (("Sobol indices", second), ("Shapley effects", singles[-1]))
     ]
-    lines += [aligned(rows), aligned(pairs) if pairs[1:] else "No pair clearly interacts."]
+    lines.append(aligned(index_table(indices)))
+    lines.append(aligned(pairs) if pairs[1:] else "No pair clearly interacts.")
     title = f"Shares of the variance in {indices.name}, with {level_text(indices.level)} intervals"
     yield f"{title}\n" + indent("\n".join(lines), "  ")
 

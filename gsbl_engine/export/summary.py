@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -38,29 +37,19 @@ def result_json(result: Result) -> str:
     return as_json(summarise(result))
 
 
-def plain(value: Any) -> Any:
-    """`value` made of Python's own types alone, with None for NaN and the infinities."""
-    if isinstance(value, np.ndarray | np.generic):
-        return plain(value.tolist())
-    if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
 def summarise(result: Result) -> dict[str, Any]:
     """Everything in `result` but the data. docs/reference.md describes the fields."""
     model, noise = result.model, result.noise
-    states = model.variables.states
+    states, shown = model.variables.states, result.settings.rival
+    ranking = list(map(_rival, result.ranking))
     summary = {
         "datasets": model.datasets,
-        **_rival(result.ranking[result.settings.rival]),
+        **ranking[shown],
         "verdict": result.verdict.value,
         "summary": result.summary,
-        "rivals": [_rival(rival) for rival in result.rivals],
+        "rivals": ranking[:shown] + ranking[shown + 1 :],
         "best_of_each_size": [
-            {"size": size, "rank": rank, **_rival(result.ranking[rank])}
+            {"size": size, "rank": rank, **ranking[rank]}
             for size, rank in result.best_of_each_size.items()
         ],
         "inclusion": result.inclusion,

@@ -13,7 +13,6 @@ import roadrunner
 from gsbl_engine import Dataset, Settings, discover, exports, save_export
 from gsbl_engine.core.model import Equation
 from gsbl_engine.export.code.python import python_snippet
-from gsbl_engine.export.code.system import System
 from gsbl_engine.library.parse import parse_term
 from gsbl_engine.simulate.solve import solve
 
@@ -84,7 +83,7 @@ def test_python(cases, tmp_path, name):
     main = "__main__" if name == "awkward" else None
     script = runpy.run_path(str(tmp_path / "model.py"), run_name=main)
     check(name, script["simulate"](script["RUNS"][1], TIME), expected)
-    assert script["VALUES"][NAMES[0]] == System.of(result.model).values(0)
+    assert script["VALUES"][NAMES[0]] == result.model.mean[0].tolist()
 
 
 def test_copied_python_gives_the_rates(cases):
@@ -163,7 +162,7 @@ def run_all(cases, folder, export, suffix, driver, program):
     )
     assert not done.returncode, done.stderr.decode()
     for name, (result, expected) in made.items():
-        values, numbers = System.of(result.model).values(1), np.loadtxt(folder / f"{name}.out")
+        values, numbers = result.model.mean[1].tolist(), np.loadtxt(folder / f"{name}.out")
         assert numbers[: len(values)].tolist() == values
         check(name, numbers[len(values) :], expected)
 

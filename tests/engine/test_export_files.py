@@ -13,8 +13,10 @@ from pypdf import PdfReader
 from gsbl_engine import InputError, exports, predict, save_export
 from gsbl_engine.export import sheets
 from gsbl_engine.export.catalogue import EXPORTS, Kind, within_reach
+from gsbl_engine.export.figures import rendered
 from gsbl_engine.export.files import write_text
 from gsbl_engine.export.formats import ExportOptions
+from gsbl_engine.export.plots.panels import grid
 from gsbl_engine.export.plots.runs import residuals
 from gsbl_engine.export.saving import content, rows
 
@@ -105,6 +107,15 @@ def test_names_stay_text_in_figures(awkward, tmp_path):
     for name in exports(awkward).keys() & FIGURES:
         save_export(awkward, name, tmp_path / "figure.SVG", dataset=NAMES[1])
         assert b"<svg" in (tmp_path / "figure.SVG").read_bytes()
+
+
+def test_a_name_stays_text_in_a_wrapped_caption():
+    def draw():
+        figure, _ = grid(1, 1, 3, 2)
+        figure.supxlabel(NAMES[1])
+        return figure
+
+    assert b"<svg" in rendered(draw, ".svg", ExportOptions(figure_width=85))
 
 
 def test_figures_of_an_empty_model_and_of_many_datasets(typed_result, tmp_path):

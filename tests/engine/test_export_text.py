@@ -143,7 +143,7 @@ def test_json_is_strict_and_groups_runs_by_dataset(typed_result):
 
 def test_json_is_ascii_and_holds_any_array():
     table = np.array([[0.1, np.nan], [-np.inf, 1e-300]])
-    text = as_json({"Größe 𝜃": table.T, "column": table[:, 0], 1: np.int64(2)})
+    text = as_json({"Größe 𝜃": table.T, np.str_("column"): table[:, 0], 1: np.int64(2)})
     assert text.isascii()
     assert json.loads(text, parse_constant=pytest.fail) == {
         "Größe 𝜃": [[0.1, None], [None, 1e-300]],

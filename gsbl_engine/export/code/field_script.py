@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from gsbl_engine.core.expression import SPACE, TIME
 from gsbl_engine.core.result import Result
 from gsbl_engine.core.value import Array
-from gsbl_engine.export.code.python import errors_by_name, literal, rate_code, values_by_name
+from gsbl_engine.export.code.python import PYTHON, by_dataset, literal
 from gsbl_engine.export.code.system import System
 from gsbl_engine.export.field_maps import solved_prediction
-from gsbl_engine.export.summary import plain
 
 _STRIP = 4
 _ROWS_FOR_A_SLOPE = 6
@@ -124,17 +124,29 @@ def field_script(result: Result) -> str:
     without one, of the recovered field."""
     model, variables, system = result.model, result.model.variables, System.of(result.model)
     return _TEMPLATE.format(
-        variables=literal(list(variables.phase)),
-        inputs=literal(list(variables.inputs)),
-        gradients=literal(list(variables.gradients)),
-        labels=literal([one.meaning for one in system.constants]),
+        variables=literal(variables.phase),
+        inputs=literal(variables.inputs),
+        gradients=literal(variables.gradients),
+        labels=literal(system.meanings),
         states=len(variables.states),
         strip=_STRIP,
-        rates="\n".join(f"        {rate}," for rate in rate_code(model)),
-        coefficients=literal(values_by_name(system)),
-        errors=literal(errors_by_name(system)),
-        fields=literal([plain(_field(result, k)) for k in range(len(model.datasets))]),
+        rates="\n".join(f"        {rate}," for rate in _rates(system)),
+        coefficients=by_dataset(system, system.values),
+        errors=by_dataset(system, system.errors),
+        fields=literal([_field(result, k) for k in range(len(model.datasets))]),
     )
+
+
+def _rates(system: System) -> list[str]:
+    """In x, u, d and c: the state, inputs, space derivatives and constants."""
+    variables = system.variables
+    vectors = {"x": variables.phase, "u": variables.inputs, "d": variables.gradients}
+    names = {TIME: "t", SPACE: "place"} | {
+        symbol: f"{vector}[{j}]"
+        for vector, symbols in (vectors | {"c": system.symbols}).items()
+        for j, symbol in enumerate(symbols)
+    }
+    return [PYTHON.code(rate, names) for rate in system.rates]
 
 
 def _field(result: Result, dataset: int) -> dict[str, object]:

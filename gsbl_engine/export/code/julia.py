@@ -112,17 +112,17 @@ end
 
 
 def as_julia(result: Result) -> str:
-    system, datasets = System.of(result.model), range(len(result.model.datasets))
+    system = System.of(result.model)
     opening = _OPENING.format(
         usage=_FIELD_USAGE if system.is_field else _SERIES_USAGE,
         variables=_strings(system.variables.phase),
         inputs=_strings(system.variables.inputs),
         constants=_strings(system.symbols),
-        meanings=_strings(one.meaning for one in system.constants),
+        meanings=_strings(system.meanings),
         datasets=_strings(system.datasets),
         rates=_rates(system),
-        values=_array(np.array([system.values(g) for g in datasets])),
-        errors=_array(np.array([system.errors(g) for g in datasets])),
+        values=_array(system.values),
+        errors=_array(system.errors),
     )
     if system.is_field:
         return f"{opening}const GRADIENTS = {_strings(system.variables.gradients)}\n"

@@ -100,7 +100,7 @@ end
 
 def as_matlab(result: Result, stem: str) -> str:
     """The function is named for its file, whose name without the suffix is `stem`."""
-    system, datasets = System.of(result.model), range(len(result.model.datasets))
+    system = System.of(result.model)
     name = identifiers([stem], {*MATLAB.reserved, "rates"})[stem]
     runs = f"model.gradients = {_cells(system.variables.gradients)};\n"
     if not system.is_field:
@@ -112,10 +112,10 @@ def as_matlab(result: Result, stem: str) -> str:
         variables=_cells(system.variables.phase),
         inputs=_cells(system.variables.inputs),
         constants=_cells(system.symbols),
-        meanings=_cells(one.meaning for one in system.constants),
+        meanings=_cells(system.meanings),
         datasets=_cells(system.datasets),
-        values=_matrix(np.array([system.values(g) for g in datasets])),
-        errors=_matrix(np.array([system.errors(g) for g in datasets])),
+        values=_matrix(system.values),
+        errors=_matrix(system.errors),
         runs=runs,
         rates=_rates(system),
     )

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import keyword
+import math
 import pprint
+from typing import Any
 
-from gsbl_engine.core.expression import SPACE, TIME
+import numpy as np
+
+from gsbl_engine.core.expression import SPACE
 from gsbl_engine.core.model import Model
 from gsbl_engine.core.result import Result
+from gsbl_engine.core.value import Array
 from gsbl_engine.export.code.dialect import Dialect
 from gsbl_engine.export.code.system import System, experiments
-from gsbl_engine.export.summary import plain
 
 PYTHON = Dialect(
     {*keyword.kwlist, "np"},
@@ -98,47 +102,42 @@ def as_python(result: Result) -> str:
     system = System.of(result.model)
     runs = [{"dataset": system.datasets[one.dataset]} | one.fields() for one in experiments(result)]
     return _TEMPLATE.format(
-        variables=literal(list(system.variables.phase)),
-        inputs=literal(list(system.variables.inputs)),
-        meanings=literal({one.symbol: one.meaning for one in system.constants}),
+        variables=literal(system.variables.phase),
+        inputs=literal(system.variables.inputs),
+        meanings=literal(dict(zip(system.symbols, system.meanings, strict=True))),
         rates=_rates(system),
-        values=literal(values_by_name(system)),
-        errors=literal(errors_by_name(system)),
-        runs=literal(plain(runs)),
+        values=by_dataset(system, system.values),
+        errors=by_dataset(system, system.errors),
+        runs=literal(runs),
     )
 
 
 def python_snippet(model: Model, dataset: int | None) -> str:
     """The right-hand side alone, with one dataset's constants or a table of all."""
     system = System.of(model)
-    table = f"VALUES = {literal(values_by_name(system))}"
+    table = f"VALUES = {by_dataset(system, system.values)}"
     if dataset is not None:
-        table = f"constants = {literal(system.values(dataset))}"
+        table = f"constants = {literal(system.values[dataset])}"
     return f"import numpy as np\n\n\n{_rates(system)}\n\n{table}\n"
 
 
-def values_by_name(system: System) -> dict[str, list[float]]:
-    return {name: plain(system.values(g)) for g, name in enumerate(system.datasets)}
-
-
-def errors_by_name(system: System) -> dict[str, list[float]]:
-    return {name: plain(system.errors(g)) for g, name in enumerate(system.datasets)}
-
-
-def rate_code(model: Model) -> list[str]:
-    """The rates of fields, in x, u, d and c: the state, inputs, space derivatives and constants."""
-    system, variables = System.of(model), model.variables
-    vectors = {"x": variables.phase, "u": variables.inputs, "d": variables.gradients}
-    names = {TIME: "t", SPACE: "place"} | {
-        symbol: f"{vector}[{j}]"
-        for vector, symbols in (vectors | {"c": system.symbols}).items()
-        for j, symbol in enumerate(symbols)
-    }
-    return [PYTHON.code(rate, names) for rate in system.rates]
+def by_dataset(system: System, table: Array) -> str:
+    return literal(dict(zip(system.datasets, table, strict=True)))
 
 
 def literal(value: object) -> str:
-    return pprint.pformat(value, width=96, compact=True, sort_dicts=False)
+    """Arrays and tuples become lists, and a number that is not finite becomes None."""
+    return pprint.pformat(_plain(value), width=96, compact=True, sort_dicts=False)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _rates(system: System) -> str:

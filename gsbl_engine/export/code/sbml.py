@@ -52,7 +52,7 @@ def _notes(system: System, run: Experiment) -> Element:
         f"The simulator's time starts at 0, where the recording's time t is {run.start_time!r}. "
         f"The recording lasts {run.end_time - run.start_time!r}."
     )
-    errors = zip(system.symbols, system.errors(run.dataset), strict=True)
+    errors = zip(system.symbols, system.errors[run.dataset].tolist(), strict=True)
     listed = ", ".join(f"{symbol}: {error!r}" for symbol, error in errors)
     SubElement(body, "p").text = f"Standard errors: {listed or 'none'}."
     return holding("notes", body)
@@ -70,8 +70,9 @@ def _parameters(system: System, run: Experiment, names: dict[str, str]) -> Itera
     for symbol, start in zip(system.variables.phase, run.start.tolist(), strict=True):
         yield varying(symbol, value=repr(start))
     yield from map(varying, (TIME, *system.variables.inputs))
-    for one in system.constants:
-        yield fixed(names[one.symbol], f"{one.symbol} ({one.meaning})", one.values[run.dataset])
+    values = system.values[run.dataset].tolist()
+    for symbol, meaning, value in zip(system.symbols, system.meanings, values, strict=True):
+        yield fixed(names[symbol], f"{symbol} ({meaning})", value)
     if system.uses("sign"):
         yield fixed(mathml.SIGN_WIDTH, "Width over which sign is rounded off", run.sign_width)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,43 +18,32 @@ _SIGN_WIDTH = 1e-7  # of the smallest variable's size
 
 
 @dataclass(frozen=True)
-class Constant:
-    """A named number of the equations, with a value and a standard error for each dataset."""
-
-    symbol: str
-    meaning: str
-    values: tuple[float, ...]
-    errors: tuple[float, ...]
-
-
-@dataclass(frozen=True)
 class System:
     """`rates` gives the time derivative of each of ``variables.phase``, in the symbols of the
-    variables and of the `constants`. Implicit equations are solved, and second order is first."""
+    variables and of the constants. Implicit equations are solved, and second order is first.
+
+    The constants have `symbols` and `meanings`. Their `values` and standard `errors` are
+    (datasets, constants).
+    """
 
     variables: Variables
     datasets: tuple[str, ...]
-    constants: tuple[Constant, ...]
+    symbols: tuple[str, ...]
+    meanings: tuple[str, ...]
+    values: Array
+    errors: Array
     rates: tuple[Expression, ...]
 
     @classmethod
     def of(cls, model: Model) -> System:
         """The constants are the coefficients, and then the parameters that stand inside terms."""
-        variables, symbols = model.variables, coefficient_symbols(model)
+        variables, symbols = model.variables, tuple(coefficient_symbols(model))
         rates: list[Expression] = list(map(Symbol, variables.phase[len(variables.states) :]))
         for index, equation in enumerate(model.equations):
             weights = [Symbol(symbols[k]) for k in model.span(index)]
             rates.append(as_fraction(variables, index, equation, weights))
-        coefficients = zip(symbols, model.labels, model.mean.T, model.std.T, strict=True)
-        constants = [
-            Constant(symbol, label, _floats(mean), _floats(std))
-            for symbol, label, mean, std in coefficients
-        ]
-        return cls(variables, model.datasets, tuple(constants), tuple(rates))
-
-    @property
-    def symbols(self) -> tuple[str, ...]:
-        return tuple(one.symbol for one in self.constants)
+        constants = symbols, model.labels, model.mean, model.std
+        return cls(variables, model.datasets, *constants, tuple(rates))
 
     @property
     def is_field(self) -> bool:
@@ -67,12 +55,6 @@ class System:
         own = self.variables
         every = {"state": own.phase, "gradients": own.gradients, "inputs": own.inputs}
         return {name: one for name, one in (every | {"constants": self.symbols}).items() if one}
-
-    def values(self, dataset: int) -> list[float]:
-        return [one.values[dataset] for one in self.constants]
-
-    def errors(self, dataset: int) -> list[float]:
-        return [one.errors[dataset] for one in self.constants]
 
     def uses(self, function: str) -> bool:
         return any(_calls(rate, function) for rate in self.rates)
@@ -132,10 +114,6 @@ def _experiment(start: Start, run: Run, order: int) -> Experiment:
     scale[scale == 0] = 1
     ends = float(start.time), float(run.time[-1])
     return Experiment(start.dataset, *ends, start.mean, scale, run.forcing)
-
-
-def _floats(values: Iterable[float]) -> tuple[float, ...]:
-    return tuple(map(float, values))
 
 
 def _calls(expression: Expression, function: str) -> bool:

@@ -17,15 +17,15 @@ from gsbl_engine.core.value import Array
 from gsbl_engine.export.comparison import Comparison, bands_of
 from gsbl_engine.export.curves import axis_label, shortened
 from gsbl_engine.export.palette import dataset_colour
-from gsbl_engine.export.plots.panels import grid
+from gsbl_engine.export.plots.panels import grid, with_legend
 
 _MOST_PANELS = 24
 _DATA, _BAND_OPACITY = "#999999", 0.25
 
 
 def thresholds(result: Result) -> Figure:
-    if (path := result.thresholds) is None:
-        raise InputError("Only the published method has a threshold to plot.")
+    path = result.thresholds
+    assert path is not None
     figure, (kept, missed) = grid(2, 1, 5.5, 2.2)
     for k, curve in enumerate(path.curves):
         for axes, heights in ((kept, curve.counts), (missed, curve.misfit)):
@@ -60,11 +60,7 @@ def predictions(comparison: Comparison) -> Figure:
         axes.set_title(shortened(study.datasets[g]))
         axes.set_xlabel(axis_label(study.variables, TIME))
         axes.set_ylabel(axis_label(study.variables, states[j]))
-    keys = {
-        line.get_label(): line for axes in panels for line in axes.get_legend_handles_labels()[0]
-    }
-    figure.legend(handles=list(keys.values()), loc="outside lower center", ncols=min(len(keys), 2))
-    return figure
+    return with_legend(figure, 2)
 
 
 def overlay(axes: Axes, label: str, bands: Sequence[Sequence[Array]], colour: str) -> None:

@@ -63,8 +63,6 @@ def networks(result: Result) -> Figure:
 
 def fronts(result: Result) -> Figure:
     ensemble = ensemble_of(result)
-    if not ensemble.fronts:
-        raise InputError("Only an evolved ensemble has a Pareto front.")
     figure, panels = grid(len(ensemble.fronts), 3, 3.2, 2.6)
     for axes, front in zip(panels, ensemble.fronts, strict=True):
         points = np.array([(point.size, point.error) for point in front.points])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from textwrap import fill
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,6 +14,7 @@ from gsbl_engine.export.figures import PAGE_WIDTH
 INK, GREY = "#222222", "#777777"  # of a model's line, and of what belongs to no dataset
 _MARGIN, _FOOT = 0.6, 0.7  # inches
 _NARROWEST = 0.5  # of a panel's own width
+_LETTERS_AN_INCH = 12
 
 
 def grid(count: int, columns: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
@@ -46,6 +48,10 @@ def fitting(columns: int, width: float) -> int:
     """How many of these panels can stand side by side."""
     page = PAGE_WIDTH.get()
     return max(min(columns, int((page - _MARGIN) / (_NARROWEST * width))), 1) if page else columns
+
+
+def wrapped(title: str, figure: Figure) -> str:
+    return fill(title, round(_LETTERS_AN_INCH * figure.get_figwidth()))
 
 
 def with_legend(figure: Figure, columns: int) -> Figure:

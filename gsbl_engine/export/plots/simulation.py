@@ -11,7 +11,7 @@ from gsbl_engine.core.expression import TIME
 from gsbl_engine.core.simulation import NEUTRAL, SADDLE, STABLE, UNSTABLE, Simulation
 from gsbl_engine.export.curves import axis_label
 from gsbl_engine.export.palette import dataset_colour
-from gsbl_engine.export.plots.panels import INK, grid, with_legend
+from gsbl_engine.export.plots.panels import INK, grid, with_legend, wrapped
 from gsbl_engine.export.simulation import title
 
 _FAINT, _OUTSIDE = "#a8a8a8", "#d48806"
@@ -44,7 +44,7 @@ def trajectory(simulation: Simulation) -> Figure:
         axes.set(xlim=time[[0, -1]], ylabel=axis_label(variables, name))
     for axes in panels[-columns:]:
         axes.set_xlabel(axis_label(variables, TIME))
-    panels[0].set_title(title(simulation), wrap=True)
+    panels[0].set_title(wrapped(title(simulation), figure))
     return with_legend(figure, 4)
 
 

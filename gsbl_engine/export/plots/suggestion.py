@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from textwrap import fill, shorten
+from textwrap import shorten
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,10 +11,10 @@ from gsbl_engine.core.expression import TIME
 from gsbl_engine.core.result import Result
 from gsbl_engine.export.curves import axis_label
 from gsbl_engine.export.palette import dataset_colour
-from gsbl_engine.export.plots.panels import INK, grid, with_legend
+from gsbl_engine.export.plots.panels import INK, grid, with_legend, wrapped
 from gsbl_engine.export.suggestion import contender_names
 
-_MOST_INPUTS, _LETTERS_AN_INCH = 3, 12
+_MOST_INPUTS = 3
 
 
 def expectations(result: Result) -> Figure:
@@ -41,5 +41,5 @@ def expectations(result: Result) -> Figure:
         axes.set_ylabel(axis_label(variables, name))
     panels[-1].set_xlabel(axis_label(variables, TIME))
     title = f"{found.sentence} Shading: {100 * found.bands[0].level:g} % bands."
-    panels[0].set_title(fill(title, round(_LETTERS_AN_INCH * figure.get_figwidth())))
+    panels[0].set_title(wrapped(title, figure))
     return with_legend(figure, 2)

@@ -9,7 +9,6 @@ from gsbl_engine.core.model import Model
 from gsbl_engine.core.result import Result
 from gsbl_engine.export import overview
 from gsbl_engine.export.catalogue import exports
-from gsbl_engine.export.code.system import System
 from gsbl_engine.export.comparison_text import threshold_table
 from gsbl_engine.export.ensemble import origin, percentage
 from gsbl_engine.export.equations import equation_lines
@@ -20,8 +19,8 @@ from gsbl_engine.export.numbers import with_uncertainty
 from gsbl_engine.export.plots.equations import equations
 from gsbl_engine.export.report.blocks import Block, Finding, Heading, Items, Picture, Table, Text
 from gsbl_engine.export.saving import maker
-from gsbl_engine.export.sensitivity import TITLES, dependence_of, indices_of, measures, ratio_text
-from gsbl_engine.export.symbols import chosen_or_only
+from gsbl_engine.export.sensitivity import dependence_of, index_table, indices_of, ratio_text
+from gsbl_engine.export.symbols import chosen_or_only, coefficient_symbols
 
 _COLUMNS = 4  # of values, in one table
 _MOST_ROWS = 60  # in a table that is not of coefficients
@@ -86,15 +85,16 @@ def figures_section(result: Result) -> Iterator[Block]:
 
 def _coefficients(model: Model) -> Iterator[Table]:
     """The datasets run across if they are few, and otherwise down."""
-    caption, constants = "Coefficients, ± one standard error", System.of(model).constants
-    values = [list(map(with_uncertainty, one.values, one.errors)) for one in constants]
+    caption = "Coefficients, ± one standard error"
+    names, std = list(zip(coefficient_symbols(model), model.labels, strict=True)), model.std
+    values = [list(map(with_uncertainty, model.mean[:, k], std[:, k])) for k in range(model.size)]
     if len(model.datasets) <= _COLUMNS:
-        rows = [[one.symbol, one.meaning, *own] for one, own in zip(constants, values, strict=True)]
+        rows = [[*name, *own] for name, own in zip(names, values, strict=True)]
         yield Table(caption, [["symbol", "term", *model.datasets], *rows])
         return
-    for first in range(0, len(constants), _COLUMNS):
+    for first in range(0, model.size, _COLUMNS):
         group = slice(first, first + _COLUMNS)
-        header = ["dataset", *(f"{one.symbol} ({one.meaning})" for one in constants[group])]
+        header = ["dataset", *(f"{symbol} ({label})" for symbol, label in names[group])]
         yield Table(caption, [header, *zip(model.datasets, *values[group], strict=True)])
 
 
@@ -106,16 +106,10 @@ def _ensemble(result: Result) -> Iterator[Table]:
 
 
 def _sensitivity(result: Result) -> Iterator[Table]:
-    header, rows = ["dataset", "state", "input"], []
-    for one in indices_of(result):
-        *singles, _ = measures(one).values()
-        header[3:] = [TITLES[measure.key].lower() for measure in singles]
-        rows += [
-            [one.name, state, one.inputs[k], *(measure.text(j, k) for measure in singles)]
-            for j, state in enumerate(one.states)
-            for k in singles[-1].ranked(j)
-        ]
-    yield Table("Shares of the predictions' variance", [header, *rows])
+    if tables := [(one.name, index_table(one)) for one in indices_of(result)]:
+        header = ["dataset", *tables[0][1][0]]
+        rows = [[name, *row] for name, table in tables for row in table[1:]]
+        yield Table("Shares of the predictions' variance", [header, *rows])
     ratios = [
         [one.name, state, ratio_text(one, j)]
         for one in dependence_of(result)

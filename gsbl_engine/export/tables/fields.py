@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gsbl_engine.core.expression import SPACE, TIME
-from gsbl_engine.core.notices import InputError
 from gsbl_engine.core.result import Result
 from gsbl_engine.core.value import Array
 from gsbl_engine.export.field_maps import measured_at
@@ -16,8 +15,7 @@ from gsbl_engine.export.sheets import Row
 
 def field_rows(result: Result) -> Iterator[Row]:
     """The numbers of all four maps, and the band."""
-    if not (result.fields and result.fields.predictions):
-        raise InputError("There is no prediction to save. Draw the prediction bands first.")
+    assert result.fields is not None
     yield [*_header(result, ("data", "mean", "error", "std", "lower", "upper")), "level"]
     for one in result.fields.predictions:
         data, name = measured_at(result, one), result.model.datasets[one.dataset]
