@@ -14,7 +14,7 @@ from gsbl_engine.io import limits, names
 from gsbl_engine.io.containers import Leaf
 from gsbl_engine.io.field_axes import FEWEST_PLACES, ONE_DIMENSION, complete_axes, time_is_first
 from gsbl_engine.io.reading import Reading, listed
-from gsbl_engine.io.table import Clock, Field, Table
+from gsbl_engine.io.table import Clock, Field, Table, is_monotone
 
 BROAD = 15  # a matrix with more along each side is more likely a field than a set of variables
 _FEWEST_UNNAMED_PLACES = 8
@@ -62,10 +62,8 @@ class _Axis:
         self.is_place = name == options.space if options.space else names.is_place(name)
         is_label = names.is_group(name) or names.is_run(name) or names.is_counter(name)
         fewest = FEWEST_PLACES if self.is_place else _FEWEST_UNNAMED_PLACES
-        steps = np.diff(values)
-        is_monotone = bool((steps > 0).all() or (steps < 0).all())
-        is_monotone |= self.is_place and len(values) > BROAD
-        is_likely = is_monotone and len(values) >= fewest and not (is_label or says_time)
+        is_ordered = is_monotone(values) or (self.is_place and len(values) > BROAD)
+        is_likely = is_ordered and len(values) >= fewest and not (is_label or says_time)
         self.may_be_place = self.is_place if options.space else is_likely and not self.is_time
 
     @classmethod

@@ -13,7 +13,7 @@ from gsbl_engine.io import cells, names
 from gsbl_engine.io.calendar import in_seconds
 from gsbl_engine.io.field_axes import FEWEST_PLACES, complete_axes, field_dataset, time_is_first
 from gsbl_engine.io.reading import Reading
-from gsbl_engine.io.table import Field, Table
+from gsbl_engine.io.table import Field, Table, is_monotone
 
 _MOST_VARIABLES = 30
 _MOST_DOSES = 15
@@ -29,7 +29,7 @@ def matrix_field(table: Table, reading: Reading) -> Dataset | None:
     edge = _edge(table, reading)
     body = [field for field in table.numeric if field is not edge]
     heads = _top(body, edge, reading)
-    top = heads if _is_monotone(heads.values) else None
+    top = heads if is_monotone(heads.values) else None
     if top is None:
         _refuse_damaged_axis(table, body, edge, heads, reading)
     if not body or not _is_matrix(table, edge, top, reading):
@@ -80,7 +80,7 @@ def _strays(numbers: Array) -> Array:
     back = np.flatnonzero(steps * np.sign(np.sign(steps).sum()) <= 0)[:1]
     for strays in (unread, back, back + 1) if len(numbers) > FEWEST_PLACES else ():
         is_few = 0 < len(strays) <= max(1, _DAMAGED_SHARE * len(numbers))
-        if is_few and _is_monotone(np.delete(numbers, strays)):
+        if is_few and is_monotone(np.delete(numbers, strays)):
             return strays
     return unread[:0]
 
@@ -144,11 +144,6 @@ def _counts(values: Array) -> bool:
     return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
 
 
-def _is_monotone(values: Array) -> bool:
-    steps = np.diff(values)
-    return len(steps) > 1 and bool((steps > 0).all() or (steps < 0).all())
-
-
 def _with_numbers_as_headers(table: Table, reading: Reading) -> Table:
     """A first row that holds an axis, or numbers the columns, was taken for values."""
     is_plain = all(field.kind == "number" and not field.name for field in table.fields)
@@ -159,9 +154,9 @@ def _with_numbers_as_headers(table: Table, reading: Reading) -> Table:
     has_ranges = reading.options.t_range and reading.options.x_range
     is_apart = leap > _LEAP * step
     is_cornered = np.isnan(first[0]) and (is_apart or not has_ranges)
-    is_framed = is_apart and _is_monotone(table.fields[0].values[1:]) and not has_ranges
+    is_framed = is_apart and is_monotone(table.fields[0].values[1:]) and not has_ranges
     is_numbered = is_apart and _counts(first)
-    is_axis = _is_monotone(first[1:]) or (is_apart and len(_strays(first[1:])) > 0)
+    is_axis = is_monotone(first[1:]) or (is_apart and len(_strays(first[1:])) > 0)
     if not (is_axis and (is_cornered or is_framed or is_numbered)):
         return table
     texts = ["" if np.isnan(number) else f"{number:.15g}" for number in first]

@@ -29,8 +29,7 @@ class Group:
 def find_groups(timed: Timed, reading: Reading) -> tuple[list[Group], list[Field]]:
     """The groups, and the columns that are used up in naming them."""
     table, wanted = timed.table, reading.options.split_by
-    is_whole_table = wanted is not None and wanted.casefold() == "none"
-    chosen = [table.find(wanted, reading)] if wanted and not is_whole_table else []
+    chosen = _chosen(table, reading)
     others = [field for field in table.fields if field not in chosen]
     runs = [field for field in others if names.is_run(field.name) and _can_name(field)]
     found = [field for field in others if field not in runs and _names_groups(field, timed)]
@@ -40,7 +39,7 @@ def find_groups(timed: Timed, reading: Reading) -> tuple[list[Group], list[Field
         found *= len(found) < len(others)  # something must be what was measured
         used = [field for field in found if _is_numbering(field)]
 
-    splitting = chosen or ([] if is_whole_table else _needed(found))
+    splitting = chosen if wanted else _needed(found)
     codes = _codes(splitting, len(table.rows))
     reading.check_limit(codes.max() + 1, limits.MAX_DATASETS, "datasets")
     run_codes = _codes(runs + found, len(table.rows))
@@ -60,8 +59,7 @@ def find_groups(timed: Timed, reading: Reading) -> tuple[list[Group], list[Field
 
 def labelled_groups(table: Table, reading: Reading) -> tuple[dict[str, Array], list[Field]]:
     """The rows of each experiment or run that the table names as such, and the naming columns."""
-    wanted = reading.options.split_by
-    chosen = [table.find(wanted, reading)] if wanted and wanted.casefold() != "none" else []
+    wanted, chosen = reading.options.split_by, _chosen(table, reading)
     used = chosen + [
         field
         for field in table.fields
@@ -72,6 +70,11 @@ def labelled_groups(table: Table, reading: Reading) -> tuple[dict[str, Array], l
     splitting = chosen if wanted else _needed(used)
     members = _members(_codes(splitting, len(table.rows)))
     return {_label(splitting, rows[0]): rows for rows in members}, used
+
+
+def _chosen(table: Table, reading: Reading) -> list[Field]:
+    wanted = reading.options.split_by
+    return [table.find(wanted, reading)] if wanted and wanted.casefold() != "none" else []
 
 
 def _labels_all(field: Field) -> bool:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from gsbl_engine.core import wording
 from gsbl_engine.core.notices import InputError, Notice
 from gsbl_engine.core.progress import Cancelled, Reporter
 from gsbl_engine.core.reading import ReadOptions
@@ -75,4 +76,4 @@ def listed(names: Iterable[str], most: int = 6) -> str:
     quoted = [f"'{name[:60]}'" for name in names]
     if len(quoted) > most:
         quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
-    return " and ".join(filter(None, (", ".join(quoted[:-1]), *quoted[-1:])))
+    return wording.listed(quoted)

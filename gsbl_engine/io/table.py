@@ -142,5 +142,10 @@ def rising_share(values: Array) -> float:
     return int(np.count_nonzero(steps > 0)) / (int(np.count_nonzero(steps)) or 1)
 
 
+def is_monotone(values: Array) -> bool:
+    steps = np.diff(values)
+    return len(steps) > 1 and bool((steps > 0).all() or (steps < 0).all())
+
+
 def is_whole(values: Array) -> bool:
     return not (np.abs(values - np.round(values)) > 0).any()
