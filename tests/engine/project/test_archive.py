@@ -11,7 +11,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import pytest
 
-from gsbl_engine import Dataset, InputError, Project, Settings, open_project, save_project
+from gsbl_engine import Dataset, InputError, Project, Settings, discover, open_project, save_project
+from gsbl_engine.export.summary import result_json
 from gsbl_engine.project import archive
 from gsbl_engine.project.contents import Inputs
 from gsbl_engine.project.encoding import INDEX, VERSION
@@ -48,6 +49,27 @@ def retype(path, old, new):
         members[INDEX] = members[INDEX].replace(old.encode(), new.encode())
 
     rewrite(path, change)
+
+
+def test_a_run_is_whole_without_the_tables_that_its_settings_name(tmp_path):
+    time, rng = np.linspace(0, 5, 60), np.random.default_rng(0)
+    data = [
+        Dataset.from_arrays(f"k{k}", time, {"x": np.exp(-k * time / 4) + rng.normal(0, 0.01, 60)})
+        for k in range(1, 5)
+    ]
+    conditions, members = tmp_path / "conditions.csv", tmp_path / "members.csv"
+    conditions.write_text("dataset,k\nk1,1\nk2,2\nk3,3\nk4,4\n")
+    rows = (f"k{k},{-k / 4 + shift}\n" for k in range(1, 5) for shift in (-0.01, 0, 0.01))
+    members.write_text("dataset,x\n" + "".join(rows))
+    tables = {"conditions_table": str(conditions), "ensemble_table": str(members)}
+    result = discover(data, Settings(degree=2, effort="quick", **tables))
+    save_project(Project.of(data, result), tmp_path / "a.gsbl")
+    conditions.unlink()
+    members.unlink()
+    opened = open_project(tmp_path / "a.gsbl").run().result
+    assert opened.laws.conditions.values.ravel().tolist() == [1, 2, 3, 4]
+    assert opened.ensemble.members == 3
+    assert result_json(opened) == result_json(result)
 
 
 def test_numbers_come_back_bit_for_bit_in_strict_json(saved):
