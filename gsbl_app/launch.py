@@ -51,9 +51,8 @@ def main() -> None:
     window = open_window(application)
     window.files.autosave.start()
     application.file_given.connect(lambda name: window.importer.open_paths([Path(name)]))
-    window.appeared.connect(
-        lambda: window.importer.open_paths(map(Path, application.arguments()[1:]))
-    )
+    # On Windows, Qt's copy of the arguments has lost every letter that the code page lacks.
+    window.appeared.connect(lambda: window.importer.open_paths(map(Path, sys.argv[1:])))
     status = application.exec()
     window.files.close()
     window.jobs.close()

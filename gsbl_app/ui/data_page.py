@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QPushButton, QStackedWidget
 
 from gsbl_app.document import Document
@@ -20,7 +18,16 @@ from gsbl_app.ui.role_table import RoleTable
 from gsbl_app.ui.steps import Step
 from gsbl_app.ui.welcome import DropZone
 from gsbl_app.ui.widgets.notice_bar import Actions, NoticeBar
-from gsbl_app.ui.widgets.parts import STRETCH, button, column, frame, label, row
+from gsbl_app.ui.widgets.parts import (
+    DELETE_KEYS,
+    STRETCH,
+    add_action,
+    button,
+    column,
+    frame,
+    label,
+    row,
+)
 from gsbl_engine.core.settings import Settings
 from gsbl_engine.project.contents import Entry
 
@@ -40,9 +47,9 @@ class DataPage(Page):
         self._refusal = NoticeBar(role="problem")
 
         self.hold = self._command("Hold out", self._toggle_hold_out)
-        self.remove = self._command("Remove", self._remove, QKeySequence.StandardKey.Delete)
+        self.remove = self._command("Remove", self._remove, *DELETE_KEYS)
         self.reread = self._command(_PREVIEW, lambda: self._correct(self.datasets.chosen))
-        self._action("Rename", lambda: self.datasets.edit(self.datasets.currentIndex()))
+        self._action("Rename", lambda: self.datasets.edit(self.datasets.currentIndex()), "F2")
         self._action("Switch on", lambda: document.enable(self.datasets.chosen, True))
         self._action("Switch off", lambda: document.enable(self.datasets.chosen, False))
 
@@ -92,19 +99,11 @@ class DataPage(Page):
         self._show_problems()
         self._follow_choice()
 
-    def _action(
-        self, text: str, act: Callable[[], object], key: QKeySequence.StandardKey | None = None
-    ) -> None:
-        action = QAction(text, self.datasets, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
-        if key is not None:
-            action.setShortcuts(key)
-        action.triggered.connect(lambda: act() if self.datasets.chosen else None)
-        self.datasets.addAction(action)
+    def _action(self, text: str, act: Callable[[], object], *keys: str) -> None:
+        add_action(self.datasets, text, lambda: act() if self.datasets.chosen else None, *keys)
 
-    def _command(
-        self, text: str, act: Callable[[], object], key: QKeySequence.StandardKey | None = None
-    ) -> QPushButton:
-        self._action(text, act, key)
+    def _command(self, text: str, act: Callable[[], object], *keys: str) -> QPushButton:
+        self._action(text, act, *keys)
         return button(text, act)
 
     def _follow_choice(self) -> None:

@@ -14,7 +14,8 @@ from gsbl_app.ui.field_viewer import FieldViewer
 from gsbl_app.ui.overlay_plot import MOST_PLOTS, OverlayPlot
 from gsbl_app.ui.readiness import assess
 from gsbl_app.ui.role_edits import Role, roles_of
-from gsbl_app.ui.widgets.parts import STRETCH, button, chooser, column, frame, label, offer, row
+from gsbl_app.ui.widgets.choice import Choice
+from gsbl_app.ui.widgets.parts import STRETCH, button, column, frame, label, row
 from gsbl_engine.core.dataset import Column, Dataset
 from gsbl_engine.core.expression import TIME
 from gsbl_engine.library.roles import find_column
@@ -28,7 +29,8 @@ class DataViewer(QTabWidget):
         self._document, self._datasets = document, datasets
         self.overlay, self.tiles, self.numbers = OverlayPlot(), DatasetTiles(model), NumbersTable()
         self.tiles.setSelectionModel(datasets.selectionModel())
-        self._symbol = chooser("Columns to plot", self.refresh)
+        self._symbol = Choice("Columns to plot", 11)
+        self._symbol.currentIndexChanged.connect(self.refresh)
         self.setCornerWidget(frame(row(label("Show", "muted"), self._symbol, margin=2)))
         self.fields, self._plots = FieldViewer(), QStackedWidget()
         self._plots.addWidget(self.overlay)
@@ -61,7 +63,7 @@ class DataViewer(QTabWidget):
         roles = roles_of(inputs)
         used = [symbol for symbol, role in roles.items() if role != Role.IGNORED]
         together = f"First {MOST_PLOTS} variables" if len(used) > MOST_PLOTS else "All variables"
-        offer(self._symbol, [together, *roles])
+        self._symbol.offer([together, *roles])
         self._symbols = [self._symbol.currentText()] if self._symbol.currentIndex() else used
         self._whole.setVisible(bool(inputs.settings.crop or inputs.settings.hold_out_times))
         self.tiles.show_symbols(self._symbols)
@@ -90,8 +92,7 @@ class DataViewer(QTabWidget):
             self._show_numbers(dataset)
 
     def _show_numbers(self, dataset: Dataset) -> None:
-        named = assess(self._document.inputs).columns.get(dataset.name)
-        named = named or {one.symbol: one for one in dataset.columns}
+        named = assess(self._document.inputs).columns_of(dataset)
         if dataset.space is None:
             time = Column(dataset.time_name, TIME, dataset.time, dataset.time_unit)
             self.numbers.show_columns([time, *named.values()])

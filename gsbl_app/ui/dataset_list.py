@@ -15,13 +15,7 @@ from PySide6.QtCore import (
     Qt,
 )
 from PySide6.QtGui import QColor, QImage, QPainter
-from PySide6.QtWidgets import (
-    QListView,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from gsbl_app.document import Document
 from gsbl_app.ui import theme
@@ -70,9 +64,7 @@ class DatasetModel(QAbstractListModel):
         return self.readiness.colours.get(entry.name, theme.FAINT)
 
     def column_of(self, row: int, symbol: str) -> Column | None:
-        dataset = self.entries[row].dataset
-        own = self.readiness.columns.get(dataset.name)
-        return find_column(own or {one.symbol: one for one in dataset.columns}, symbol)
+        return find_column(self.readiness.columns_of(self.entries[row].dataset), symbol)
 
     def sketch(self, row: int, symbol: str, points: int) -> Trace | QImage | None:
         """A series' trace or a field's heat map; None where the dataset has no such column."""

@@ -19,20 +19,11 @@ from gsbl_app.ui.rail import Activity
 from gsbl_app.ui.readiness import assess
 from gsbl_app.ui.steps import Step
 from gsbl_app.ui.widgets.band_plot import BandPlot
+from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.editors import ignore_wheel
 from gsbl_app.ui.widgets.field_stages import RecoveredField
 from gsbl_app.ui.widgets.notice_bar import NoticeBar, remedies
-from gsbl_app.ui.widgets.parts import (
-    KEY_GAP,
-    STRETCH,
-    button,
-    chooser,
-    column,
-    frame,
-    label,
-    offer,
-    row,
-)
+from gsbl_app.ui.widgets.parts import KEY_GAP, STRETCH, button, column, frame, label, row
 from gsbl_app.ui.widgets.training_control import TrainingControl
 from gsbl_app.ui.widgets.training_view import TrainingView
 from gsbl_engine.core.progress import Event, Progress
@@ -58,7 +49,9 @@ class DenoisePage(Page):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._submit)
 
-        self.dataset, self.state = chooser("Dataset", self._draw), chooser("State", self._draw)
+        self.dataset, self.state = Choice("Dataset"), Choice("State")
+        for choice in (self.dataset, self.state):
+            choice.currentIndexChanged.connect(self._draw)
         self.slider = self._make_slider()
         self._factor, self.noise = label(role="muted"), label(wrap=True)
         self._automatic = button("Back to automatic", partial(document.change, smoothing=1), "link")
@@ -182,8 +175,8 @@ class DenoisePage(Page):
         self._hint.set_text("")
         self._activity.set_text("")
         self._notices.set_notices(denoised.notices)
-        offer(self.dataset, denoised.study.datasets)
-        offer(self.state, denoised.study.variables.measured)
+        self.dataset.offer(denoised.study.datasets)
+        self.state.offer(denoised.study.variables.measured)
         self._draw()
 
     def _draw(self) -> None:

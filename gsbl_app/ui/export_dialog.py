@@ -8,21 +8,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import (
-    QDialog,
-    QFileDialog,
-    QLineEdit,
-    QListWidget,
-    QListWidgetItem,
-    QMessageBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from gsbl_app.jobs import Job, Jobs
 from gsbl_app.ui import theme
 from gsbl_app.ui.export_preview import ExportPreview
-from gsbl_app.ui.results.controls import Choice, DatasetChoice
-from gsbl_app.ui.widgets.parts import STRETCH, button, column, frame, label, row, set_role
+from gsbl_app.ui.questions import confirm_replacing
+from gsbl_app.ui.widgets.choice import Choice, DatasetChoice
+from gsbl_app.ui.widgets.parts import STRETCH, button, column, frame, label, row, say
 from gsbl_engine.core.result import Result
 from gsbl_engine.export.catalogue import Export, Kind, within_reach
 from gsbl_engine.export.formats import FORMATS, IMAGES, JOURNAL_WIDTHS, ExportOptions, Preview
@@ -197,30 +190,25 @@ class ExportDialog(QDialog):
 
     def _save(self) -> None:
         if not (typed := self.path.text().strip()):
-            self._say("Type a name for the file, or press Browse.", "error")
+            say(self.message, "Type a name for the file, or press Browse.", "error")
             return
         try:
             path = Path.home() / Path(self._with_suffix(typed)).expanduser()
             taken = path.exists()
         except (OSError, RuntimeError):
-            self._say(f"Cannot write {typed}: that name cannot be used.", "error")
+            say(self.message, f"Cannot write {typed}: that name cannot be used.", "error")
             return
-        if taken and not self._may_replace(path):
-            return
+        if taken:
+            confirm_replacing(self, path, partial(self._write, path))
+        else:
+            self._write(path)
+
+    def _write(self, path: Path) -> None:
         job = self._jobs.submit("export", self._result, self._export.name, path, self._options)
         job.finished.connect(partial(self._saved, path))
         job.failed.connect(self._failed)
         self._set_saving(job)
-        self._say("Saving…", "muted")
-
-    def _may_replace(self, path: Path) -> bool:
-        box = QMessageBox(QMessageBox.Icon.Warning, "Export", "", parent=self)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(f"{path.name} already exists. Replace it?")
-        replace = box.addButton("Replace", QMessageBox.ButtonRole.DestructiveRole)
-        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-        box.exec()
-        return box.clickedButton() is replace
+        say(self.message, "Saving…")
 
     def _saved(self, path: Path, _: object) -> None:
         ExportDialog._last_folder = str(path.parent)
@@ -231,17 +219,13 @@ class ExportDialog(QDialog):
 
     def _end_save(self, text: str, role: str) -> None:
         self._set_saving(None)
-        self._say(text, role)
+        say(self.message, text, role)
 
     def _set_saving(self, job: Job | None) -> None:
         self._saving = job
         self._controls.setEnabled(job is None)
         self.save.setEnabled(job is None)
         self.leave.setText("Stop" if job else "Close")
-
-    def _say(self, text: str, role: str) -> None:
-        self.message.setText(text)
-        set_role(self.message, role)
 
 
 def _sentence(words: str) -> str:

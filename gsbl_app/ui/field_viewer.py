@@ -37,7 +37,7 @@ class FieldViewer(QWidget):
 
     def show_data(self, inputs: Inputs, dataset: Dataset, symbols: Sequence[str]) -> None:
         readiness = assess(inputs)
-        own = readiness.columns.get(dataset.name) or {one.symbol: one for one in dataset.columns}
+        own = readiness.columns_of(dataset)
         columns = [column for symbol in symbols if (column := find_column(own, symbol))]
         columns = (columns or list(own.values()))[:MOST_PLOTS]
         maps = [column_map(dataset, column, readiness.variables) for column in columns]

@@ -11,19 +11,10 @@ from gsbl_app.jobs import Job, Jobs
 from gsbl_app.ui.dataset_views import NumbersTable
 from gsbl_app.ui.import_form import ImportForm
 from gsbl_app.ui.import_text import RawText
+from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.field_plot import FieldPlot
 from gsbl_app.ui.widgets.notice_bar import NoticeBar
-from gsbl_app.ui.widgets.parts import (
-    STRETCH,
-    button,
-    chooser,
-    column,
-    frame,
-    label,
-    offer,
-    row,
-    scrolled,
-)
+from gsbl_app.ui.widgets.parts import STRETCH, button, column, frame, label, row, scrolled
 from gsbl_engine.core.dataset import Column
 from gsbl_engine.core.reading import ReadOptions
 from gsbl_engine.core.wording import counted
@@ -54,7 +45,8 @@ class ImportDialog(QDialog):
         self.form.edited.connect(self._read)
         self.raw, self.table = RawText(), NumbersTable()
         self.problem, self.notices = NoticeBar(role="problem"), NoticeBar()
-        self.datasets = chooser("Dataset shown", self._show_dataset)
+        self.datasets = Choice("Dataset shown", 22)
+        self.datasets.currentIndexChanged.connect(self._show_dataset)
         self.summary, self._legend = label(role="muted"), label(role="muted")
         self._waiting = label(role="muted", wrap=True)
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -89,7 +81,6 @@ class ImportDialog(QDialog):
         title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         heading = row(title, self.summary)
         heading.setStretch(0, 1)
-        self.datasets.setMinimumContentsLength(22)
         self.table.horizontalHeader().setMinimumSectionSize(96)
         panes = row(spacing=12)
         panes.addLayout(_pane("In the file", self._legend, self.raw), 1)
@@ -127,7 +118,7 @@ class ImportDialog(QDialog):
         self.confirm.setEnabled(not preview.error)
         self.confirm.setToolTip("Correct the problem above first" if preview.error else "")
         stem = Path(self._name).stem
-        offer(self.datasets, [one.head.name.removeprefix(f"{stem} ") for one in preview.excerpts])
+        self.datasets.offer([one.head.name.removeprefix(f"{stem} ") for one in preview.excerpts])
         self.datasets.setVisible(preview.datasets > 1)
         self._waiting.setVisible(bool(preview.error))
         self._waiting.setText("The table appears here once the problem is solved.")

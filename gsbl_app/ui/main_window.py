@@ -233,11 +233,8 @@ class MainWindow(QMainWindow):
         running, pending = self.discovery.running, self.importer.pending
         possible = bool(self.document.entries or pending)
         self.rail.set_statuses(statuses(self.document, self.importer, self.discovery))
-        self.rail.set_running(running)
+        self.rail.set_running(running, possible)
         self.rail.reading.set_text(f"Reading {counted(pending, 'file')}…" if pending else "")
-        self.rail.discover.setEnabled(running or possible)
-        tip = "Find the equations (Ctrl+R)" if possible else "Add data first"
-        self.rail.discover.setToolTip("Finished stages are kept (Ctrl+R)" if running else tip)
         self._menus.discover.setEnabled(running or possible)
         self._menus.discover.setText("&Stop" if running else "&Discover")
         self._menus.export.setEnabled(self.document.result is not None)

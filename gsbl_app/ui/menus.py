@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ from gsbl_app.remembered import recent_projects
 from gsbl_app.ui import appearance
 from gsbl_app.ui.preferences_dialog import PreferencesDialog
 from gsbl_app.ui.steps import Step
+from gsbl_app.ui.widgets.parts import add_action
 from gsbl_engine.examples import EXAMPLES
 from gsbl_engine.project.contents import DEFAULT_SETTINGS
 
@@ -30,21 +30,21 @@ class Menus:
         bar, document, importer = window.menuBar(), window.document, window.importer
 
         file = bar.addMenu("&File")
-        _add(file, "&New project", window.files.new, _Key.New)
-        _add(file, "&Open project…", window.files.choose, _Key.Open)
+        add_action(file, "&New project", window.files.new, _Key.New)
+        add_action(file, "&Open project…", window.files.choose, _Key.Open)
         recent = file.addMenu("Open &recent")
         file.aboutToShow.connect(partial(_list_recent, recent, window))
         examples = file.addMenu("Open an e&xample")
         for name, example in EXAMPLES.items():
-            _add(examples, example.title, partial(window.welcome.open_example, name))
+            add_action(examples, example.title, partial(window.welcome.open_example, name))
         file.addSeparator()
-        _add(file, "&Save", window.files.save, _Key.Save)
-        _add(file, "Save &as…", window.files.save_as, "Ctrl+Shift+S")
+        add_action(file, "&Save", window.files.save, _Key.Save)
+        add_action(file, "Save &as…", window.files.save_as, "Ctrl+Shift+S")
         file.addSeparator()
-        _add(file, "A&dd files…", importer.choose_files, "Ctrl+I")
-        self.export = _add(file, "&Export…", window.export, "Ctrl+E")
+        add_action(file, "A&dd files…", importer.choose_files, "Ctrl+I")
+        self.export = add_action(file, "&Export…", window.export, "Ctrl+E")
         file.addSeparator()
-        _add(file, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+        add_action(file, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
         edit = bar.addMenu("&Edit")
         undo, redo = (
@@ -55,47 +55,41 @@ class Menus:
         redo.setShortcuts(_Key.Redo)
         edit.addActions([undo, redo])
         edit.addSeparator()
-        _add(edit, "&Paste a table", importer.paste, _Key.Paste)
-        _add(edit, "Reset all &settings", lambda: document.set_settings(DEFAULT_SETTINGS))
+        add_action(edit, "&Paste a table", importer.paste, _Key.Paste)
+        add_action(edit, "Reset all &settings", lambda: document.set_settings(DEFAULT_SETTINGS))
 
         edit.addSeparator()
-        preferences = _add(
+        preferences = add_action(
             edit, "Pre&ferences…", lambda: PreferencesDialog(window.jobs, window).open(), "Ctrl+,"
         )
         preferences.setMenuRole(QAction.MenuRole.PreferencesRole)
 
         view = bar.addMenu("&View")
         for number, step in enumerate(Step):
-            _add(view, step, partial(window.visit, step), f"Ctrl+{number}")
+            add_action(view, step, partial(window.visit, step), f"Ctrl+{number}")
         view.addSeparator()
         appearance.add_menu(view)
 
-        self.discover = _add(bar.addMenu("&Run"), "&Discover", window.discover_or_stop, "Ctrl+R")
+        self.discover = add_action(
+            bar.addMenu("&Run"), "&Discover", window.discover_or_stop, "Ctrl+R"
+        )
 
         guidance = bar.addMenu("&Help")
-        tutorial = _add(guidance, "Five-minute &tutorial", partial(_manual, window, "tutorial"))
+        tutorial = add_action(
+            guidance, "Five-minute &tutorial", partial(_manual, window, "tutorial")
+        )
         window.welcome.tutorial_wanted.connect(tutorial.trigger)
-        _add(guidance, "&Manual", lambda: _manual(window, "guide", window.step.lower()), "F1")
-        _add(guidance, "&Keys", partial(_manual, window, "guide", "keys"))
+        add_action(guidance, "&Manual", lambda: _manual(window, "guide", window.step.lower()), "F1")
+        add_action(guidance, "&Keys", partial(_manual, window, "guide", "keys"))
         guidance.addSeparator()
-        _add(guidance, "&About GSBL Workbench", partial(_about, window))
-
-
-def _add(menu: QMenu, text: str, act: Callable[[], object], keys: str | _Key = "") -> QAction:
-    action = menu.addAction(text)
-    action.setShortcut(QKeySequence(keys))
-    action.triggered.connect(lambda: act())
-    return action
+        add_action(guidance, "&About GSBL Workbench", partial(_about, window))
 
 
 def _list_recent(menu: QMenu, window: MainWindow) -> None:
     menu.clear()
     for path in recent_projects():
-        _add(
-            menu,
-            f"{path.stem} – {path.parent}".replace("&", "&&"),
-            partial(window.files.open, path),
-        )
+        text = f"{path.stem} – {path.parent}".replace("&", "&&")
+        add_action(menu, text, partial(window.files.open, path))
     menu.setEnabled(not menu.isEmpty())
 
 

@@ -14,7 +14,7 @@ from gsbl_app.autosave import Autosave, Shelter
 from gsbl_app.document import Document, Location
 from gsbl_app.remembered import recent_projects, set_recent_projects
 from gsbl_app.ui.discovery import Discovery
-from gsbl_app.ui.questions import ask
+from gsbl_app.ui.questions import ask, confirm_replacing
 from gsbl_app.ui.widgets.notice_bar import Actions
 from gsbl_engine.core.notices import InputError
 from gsbl_engine.project.contents import SUFFIX, Inputs, Project, distinct, is_project
@@ -103,7 +103,7 @@ class ProjectFiles(QObject):
             named = path if is_project(path) else path.with_name(path.name + SUFFIX)
             write = partial(self.save_to, named, then, replace=True)
             if named != path and named.exists():  # the dialog asked about another name
-                ask(self._window, f"{named.name} already exists.", "", ("Replace", write))
+                confirm_replacing(self._window, named, write)
             else:
                 write()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
@@ -32,3 +33,7 @@ def ask(parent: QWidget, text: str, risk: str, lose: Answer, keep: Answer | None
 
     box.finished.connect(answered)
     box.open()
+
+
+def confirm_replacing(parent: QWidget, path: Path, write: Callable[[], object]) -> None:
+    ask(parent, f"{path.name} already exists.", "Saving replaces it.", ("Replace", write))

@@ -12,6 +12,7 @@ from gsbl_app.ui import theme
 from gsbl_app.ui.steps import State, Status, Step
 from gsbl_app.ui.widgets.badge import Badge
 from gsbl_app.ui.widgets.parts import STRETCH, button, column, frame, label, row, set_role
+from gsbl_app.ui.widgets.tips import with_native_keys
 
 _WIDTH = 184
 _SUMMARY_WIDTH = 116
@@ -34,7 +35,7 @@ class StepButton(QPushButton):
         self.setLayout(row(self.badge, words, margin=5, spacing=10))
         self.setFixedHeight(46)
         self.setAccessibleName(step)
-        self.setToolTip(f"{_PURPOSES[step]} (Ctrl+{number})")
+        self.setToolTip(with_native_keys(f"{_PURPOSES[step]} (Ctrl+{number})"))
 
     def set_status(self, state: State, summary: str) -> None:
         self.badge.set_state(state)
@@ -96,11 +97,13 @@ class Rail(QFrame):
         for step, status in statuses.items():
             self.steps[step].set_status(*status)
 
-    def set_running(self, running: bool) -> None:
-        text = "Stop" if running else "Discover"
-        if text != self.discover.text():
-            self.discover.setText(text)
-            set_role(self.discover, "stop" if running else "primary")
+    def set_running(self, running: bool, possible: bool) -> None:
+        about = "Find the equations (Ctrl+R)" if possible else "Add data first"
+        about = "Finished stages are kept (Ctrl+R)" if running else about
+        self.discover.setText("Stop" if running else "Discover")
+        self.discover.setToolTip(with_native_keys(about))
+        self.discover.setEnabled(running or possible)
+        set_role(self.discover, "stop" if running else "primary")
 
     def _choose(self, step: Step) -> None:
         self.step_chosen.emit(step)

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gsbl_engine.core.dataset import Column
+from gsbl_engine.core.dataset import Column, Dataset
 from gsbl_engine.core.notices import InputError
 from gsbl_engine.core.settings import Settings
 from gsbl_engine.core.study import Variables
@@ -60,6 +60,10 @@ class Readiness:
     def term_count(self) -> int:
         return sum(map(len, self.families.values()))
 
+    def columns_of(self, dataset: Dataset) -> dict[str, Column]:
+        """By symbol. A dataset that is switched off has only those that it was read with."""
+        return self.columns.get(dataset.name) or {one.symbol: one for one in dataset.columns}
+
 
 @lru_cache(maxsize=1)
 def assess(inputs: Inputs) -> Readiness:
@@ -78,7 +82,7 @@ def _check_data(inputs: Inputs, readiness: Readiness) -> None:
     if inputs.entries and not inputs.datasets:
         raise InputError("Every dataset is switched off. Tick at least one.")
     for dataset in inputs.datasets:
-        readiness.columns[dataset.name] = {one.symbol: one for one in dataset.columns}
+        readiness.columns[dataset.name] = readiness.columns_of(dataset)
         with _noting(readiness.data_problems, dataset.name):
             readiness.columns[dataset.name] = named_columns(dataset, inputs.settings)
     for dataset in inputs.datasets:

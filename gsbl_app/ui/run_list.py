@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QColor, QFont, QKeySequence, QPainter
+from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import (
     QDialog,
     QFrame,
@@ -24,7 +23,17 @@ from PySide6.QtWidgets import (
 
 from gsbl_app.document import Document
 from gsbl_app.ui import theme
-from gsbl_app.ui.widgets.parts import STRETCH, button, column, escaped, label, row, write
+from gsbl_app.ui.widgets.parts import (
+    DELETE_KEYS,
+    STRETCH,
+    add_action,
+    button,
+    column,
+    escaped,
+    label,
+    row,
+    write,
+)
 from gsbl_engine.core.wording import counted
 from gsbl_engine.project.contents import SavedRun
 
@@ -50,10 +59,10 @@ class RunList(QFrame):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.list.setMinimumHeight(_ROW_HEIGHT + 2)
-        self._action("Name and note…", self.describe, "F2")
-        self._action("Restore its settings", document.restore)
-        self._action("Compare", lambda: self.comparison_wanted.emit(self.chosen))
-        self._action("Delete", lambda: document.delete_runs(self.chosen), "Del", "Backspace")
+        add_action(self.list, "Name and note…", self.describe, "F2")
+        add_action(self.list, "Restore its settings", document.restore)
+        add_action(self.list, "Compare", lambda: self.comparison_wanted.emit(self.chosen))
+        add_action(self.list, "Delete", lambda: document.delete_runs(self.chosen), *DELETE_KEYS)
         more = button(
             "Options", lambda: self._menu.popup(more.mapToGlobal(more.rect().bottomLeft()))
         )
@@ -83,12 +92,6 @@ class RunList(QFrame):
 
     def sizeHint(self) -> QSize:
         return self.minimumSizeHint()
-
-    def _action(self, text: str, act: Callable[[], object], *keys: str) -> None:
-        action = QAction(text, self.list, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
-        action.setShortcuts([QKeySequence(key) for key in keys])
-        action.triggered.connect(lambda: act())
-        self.list.addAction(action)
 
     def _show(self, item: QListWidgetItem | None) -> None:
         if item is not None:

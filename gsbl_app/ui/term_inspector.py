@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton
 
 from gsbl_app.ui.term_rules import Marks
-from gsbl_app.ui.widgets.parts import STRETCH, button, column, frame, label, row, set_role
+from gsbl_app.ui.widgets.parts import STRETCH, button, column, frame, label, row, say
 from gsbl_engine.core.notices import InputError
 from gsbl_engine.core.options import Option
 
@@ -58,7 +58,7 @@ class TermInspector(QFrame):
 
     def show_marks(self, title: str, marks: Marks | None, enabled: bool) -> None:
         self._marks = marks
-        self._say(title, "section" if enabled else "muted")
+        say(self.title, title, "section" if enabled else "muted")
         self._controls.setEnabled(enabled)
         self.allowed.setChecked(
             marks is not None and not marks.keys() & {"require", "exclude", "fix"}
@@ -66,10 +66,6 @@ class TermInspector(QFrame):
         for name, toggle in self.toggles.items():
             toggle.setChecked(name in (marks or {}))
         self.fixed.setText(_FIXED_VALUE.text((marks or {}).get("fix")))
-
-    def _say(self, text: str, role: str) -> None:
-        self.title.setText(text)
-        set_role(self.title, role)
 
     def _toggle(self, name: str) -> None:
         self.edited.emit((name,), {} if name in (self._marks or {}) else {name: None})
@@ -81,4 +77,4 @@ class TermInspector(QFrame):
         try:
             self.edited.emit(("fix",), {"fix": _FIXED_VALUE.check(text)} if text else {})
         except InputError as error:
-            self._say(str(error), "error")
+            say(self.title, str(error), "error")

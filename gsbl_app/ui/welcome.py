@@ -112,9 +112,9 @@ class RecentProjects(QFrame):
     def __init__(self, files: ProjectFiles) -> None:
         super().__init__()
         self._files, self._rows = files, column(spacing=0)
-        opener = button("Open project…", files.choose)
-        opener.setToolTip("Open a saved project, with its data, settings and runs (Ctrl+O)")
-        heading = row(label("Recent projects", "section"), STRETCH, opener)
+        heading = row(
+            label("Recent projects", "section"), STRETCH, button("Open project…", files.choose)
+        )
         self.setLayout(column(heading, self._rows, STRETCH, margin=12, spacing=6))
         self.setProperty("role", "card")
         self.setFixedWidth(330)

@@ -133,3 +133,19 @@ def test_thinning_keeps_the_extremes_and_never_joins_runs(seed):
     assert len(trace.x) <= 204
     assert (trace.y.min(), trace.y.max()) == (np.nanmin(values), np.nanmax(values))
     np.testing.assert_array_equal(trace.joined[:-1], np.diff(trace.x) > 0)
+
+
+@pytest.mark.parametrize("key", [Qt.Key.Key_Delete, Qt.Key.Key_Backspace])
+def test_either_delete_key_removes_a_dataset_but_not_while_it_is_renamed(page, qtbot, key):
+    page.activateWindow()
+    page.datasets.setFocus()
+    qtbot.waitUntil(page.datasets.hasFocus)
+    qtbot.keyClick(page.datasets, Qt.Key.Key_F2)
+    editor = page.focusWidget()
+    qtbot.keyClick(editor, key)
+    qtbot.keyClicks(editor, "first")
+    qtbot.keyClick(editor, Qt.Key.Key_Return)
+    qtbot.waitUntil(page.datasets.hasFocus)
+    assert [entry.name for entry in page.document.entries] == ["first", "b2", "b3"]
+    qtbot.keyClick(page.datasets, key)
+    assert [entry.name for entry in page.document.entries] == ["b2", "b3"]

@@ -1,5 +1,4 @@
 import pytest
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMessageBox
 
 from gsbl_app.ui.export_dialog import ExportDialog
@@ -79,8 +78,8 @@ def test_a_file_is_replaced_only_by_consent(dialog, press, until, tmp_path, answ
     (path := tmp_path / "old.txt").write_text("precious")
     dialog.choose("text")
     dialog.path.setText(str(tmp_path / "old"))
-    QTimer.singleShot(0, lambda: press(dialog.findChild(QMessageBox), answer))
     dialog.save.click()
+    press(dialog.findChild(QMessageBox), answer)
     until(dialog.save.isEnabled)
     assert (path.read_text(encoding="utf-8") == "precious") == (answer == "Cancel")
 

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget
 from gsbl_app.ui.results import compare_tables
 from gsbl_app.ui.results.compare_cards import Cards
 from gsbl_app.ui.results.compare_plot import RunsPlot
-from gsbl_app.ui.results.controls import Choice, Switch
+from gsbl_app.ui.results.controls import Switch
 from gsbl_app.ui.results.table import Table
 from gsbl_app.ui.results.view import Tab
+from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.parts import STRETCH, column, escaped, label, row, scrolled
 from gsbl_engine.core.result import Result
 from gsbl_engine.export.comparison import TRUTH, Comparison

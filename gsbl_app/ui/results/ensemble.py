@@ -7,12 +7,13 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QStackedLayout, QStackedWidget, QWidget
 
-from gsbl_app.ui.results.controls import Choice, Switch, empty_state
+from gsbl_app.ui.results.controls import Switch, empty_state
 from gsbl_app.ui.results.growing_ensemble import FrontView
 from gsbl_app.ui.results.histograms import Histograms
 from gsbl_app.ui.results.network_graph import NetworkView
 from gsbl_app.ui.results.table import Column, Table
 from gsbl_app.ui.results.view import Tab, View
+from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.parts import STRETCH, button, column, escaped, frame, label, row, scrolled
 from gsbl_engine.core.ensemble import LAWS, Ensemble
 from gsbl_engine.core.value import Array

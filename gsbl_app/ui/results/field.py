@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from gsbl_app.ui.results.controls import Choice, Switch
+from gsbl_app.ui.results.controls import Switch
 from gsbl_app.ui.results.view import Tab
+from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.field_plot import FieldMaps, FieldPlot
 from gsbl_app.ui.widgets.field_profile import FieldProfile
-from gsbl_app.ui.widgets.parts import STRETCH, button, column, label, row, set_role
+from gsbl_app.ui.widgets.parts import STRETCH, WorkButton, column, label, row, say
 from gsbl_engine.core.result import Result
 from gsbl_engine.core.wording import counted
 from gsbl_engine.export.field_maps import result_maps, solved_prediction
@@ -29,8 +30,7 @@ class FieldTab(Tab):
         self.quantity = Choice("What the surface shows", letters=15)
         self.maps, self.surface, self.profile = FieldMaps(), FieldPlot(), FieldProfile()
         self.draws = label(role="muted")
-        self.compute = button("", self.bands_requested.emit, "primary")
-        self.compute.setStyleSheet("padding: 5px 14px")
+        self.compute = WorkButton("Compute bands", self.bands_requested.emit)
         self._drawn: tuple[Result, tuple[object, ...]] | None = None
 
         self.modes.changed.connect(self.refresh)
@@ -96,8 +96,6 @@ class FieldTab(Tab):
             )
             failed = f"{own.diverged:,} of {draws} failed and are left out"
             text = f"{ends} · {failed if own.diverged else f'{draws}, none failed'}"
-        self.draws.setText(text)
-        set_role(self.draws, "error" if own and own.diverged else "muted")
+        say(self.draws, text, "error" if own and own.diverged else "muted")
         self.compute.setVisible(own is None)
-        self.compute.setEnabled(not self.view.busy)
-        self.compute.setText("Working…" if self.view.busy else "Compute bands")
+        self.compute.set_busy(self.view.busy)

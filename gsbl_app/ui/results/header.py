@@ -9,8 +9,8 @@ from PySide6.QtGui import QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from gsbl_app.ui import theme
-from gsbl_app.ui.results.controls import DatasetChoice
 from gsbl_app.ui.results.view import View
+from gsbl_app.ui.widgets.choice import DatasetChoice
 from gsbl_app.ui.widgets.equation_view import EquationView
 from gsbl_app.ui.widgets.parts import STRETCH, button, column, frame, label, row
 from gsbl_engine.core.result import Verdict

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 
 from gsbl_app.ui import theme
 from gsbl_app.ui.results.chart import Chart
-from gsbl_app.ui.results.controls import Choice
 from gsbl_app.ui.results.view import View
+from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.parts import column, escaped, label, row
 from gsbl_engine.core.wording import counted
 from gsbl_engine.export.ensemble import ensemble_of, network_layout, percentage

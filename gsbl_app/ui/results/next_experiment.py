@@ -16,14 +16,14 @@ from gsbl_app.ui.simulate.framed_plot import FramedPlot
 from gsbl_app.ui.widgets.band_plot import Layers
 from gsbl_app.ui.widgets.parts import (
     KEY_GAP,
-    button,
+    WorkButton,
     column,
     escaped,
     frame,
     key_entry,
     label,
     row,
-    set_role,
+    say,
 )
 from gsbl_engine.core.expression import TIME
 from gsbl_engine.core.notices import InputError
@@ -90,8 +90,7 @@ class NextExperimentTab(Tab):
         self.within = QLineEdit(placeholderText="half the data's range beyond each of its ends")
         self.within.setAccessibleName("Range to choose from")
         self.within.setToolTip(escaped(Settings.declared()["suggest_within"].help))
-        self.suggest = button("Suggest", self._ask, "primary")
-        self.suggest.setStyleSheet("padding: 5px 14px")
+        self.suggest = WorkButton("Suggest", self._ask)
         self.sentence, self.key = label(role="section", wrap=True), label(role="muted", wrap=True)
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.key.setTextFormat(Qt.TextFormat.RichText)
@@ -116,8 +115,7 @@ class NextExperimentTab(Tab):
         if result.settings.suggest_within != self._limits:
             self._limits = result.settings.suggest_within
             self.within.setText("; ".join(self._limits))
-        self.suggest.setEnabled(not busy)
-        self.suggest.setText("Working…" if busy else "Suggest")
+        self.suggest.set_busy(busy)
         self._say(found.sentence if found else "", "section")
         self.hint.set_text("" if found else _INVITATION)
         if found and found is not self._drawn:
@@ -144,6 +142,5 @@ class NextExperimentTab(Tab):
         self.analysis_requested.emit(wanted.values("experiment"))
 
     def _say(self, text: str, role: str) -> None:
-        self.sentence.setText(text)
+        say(self.sentence, text, role)
         self.sentence.setVisible(bool(text))
-        set_role(self.sentence, role)

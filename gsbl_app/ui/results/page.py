@@ -24,7 +24,7 @@ from gsbl_app.ui.results.structure import StructureTab, probability_text
 from gsbl_app.ui.results.thresholds import ThresholdTab
 from gsbl_app.ui.results.view import Tab, View
 from gsbl_app.ui.widgets.notice_bar import Actions, NoticeBar
-from gsbl_app.ui.widgets.parts import button, column, frame, label
+from gsbl_app.ui.widgets.parts import WorkButton, column, frame, label
 from gsbl_engine.core.result import Result
 
 TABS = (
@@ -66,7 +66,7 @@ class ResultsPage(QWidget):
         self.header.equations.term_clicked.connect(self._highlight)
         self.header.export_requested.connect(self.export_requested)
 
-        self.discover = button("Discover", self.discover_requested.emit, "primary")
+        self.discover = WorkButton("Discover", self.discover_requested.emit)
         explanation = "The equations will appear here, with their coefficients and predictions."
         content = column(self.status, self.header, self.notices, self.tabs, margin=12, spacing=6)
         content.setStretch(3, 1)
@@ -105,8 +105,7 @@ class ResultsPage(QWidget):
     def set_busy(self, busy: bool) -> None:
         if busy != self._busy:
             self._busy = busy
-            self.discover.setEnabled(not busy)
-            self.discover.setText("Working…" if busy else "Discover")
+            self.discover.set_busy(busy)
             self._change(busy=busy)
             self._show_status()
 

@@ -142,9 +142,7 @@ class _Tile(QFrame):
         self._title.setVisible(bool(panel.title))
         self._title.setEnabled(panel.dataset is not None)
         self._title.setToolTip(escaped(panel.title))
-        role = "info" if panel.highlighted else ""
-        if role != self.property("role"):
-            set_role(self, role)
+        set_role(self, "info" if panel.highlighted else "")
         self._fit_labels()
 
     def set_edges(self, left: bool, bottom: bool) -> None:

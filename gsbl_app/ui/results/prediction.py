@@ -6,11 +6,12 @@ import math
 from functools import partial
 
 from gsbl_app.ui.results import layers
-from gsbl_app.ui.results.controls import Choice, Switch
+from gsbl_app.ui.results.controls import Switch
 from gsbl_app.ui.results.plot_grid import Panel, PlotGrid
 from gsbl_app.ui.results.table import Column, Table
 from gsbl_app.ui.results.view import Tab, View
-from gsbl_app.ui.widgets.parts import STRETCH, button, column, label, row, set_role
+from gsbl_app.ui.widgets.choice import Choice
+from gsbl_app.ui.widgets.parts import STRETCH, WorkButton, column, label, row, say
 from gsbl_engine.core.result import Result
 from gsbl_engine.core.wording import counted
 
@@ -29,8 +30,7 @@ class PredictionTab(Tab):
         self.up, self.across = Choice("Vertical axis"), Choice("Horizontal axis")
         self._against = label("against", "muted")
         self.draws = label(role="muted")
-        self.compute = button("", self.bands_requested.emit, "primary")
-        self.compute.setStyleSheet("padding: 5px 14px")
+        self.compute = WorkButton("Compute bands", self.bands_requested.emit)
         self.grid, self.errors = PlotGrid(), Table("Held-out errors")
         self.method = label(role="muted", wrap=True)
         self._term = ""
@@ -123,11 +123,9 @@ class PredictionTab(Tab):
             text = f"{diverged:,} of {counted(draws, 'draw')} diverged and are left out"
         else:
             text = f"{counted(draws, 'draw')}, none diverged"
-        self.draws.setText(text)
-        set_role(self.draws, "error" if diverged else "muted")
+        say(self.draws, text, "error" if diverged else "muted")
         self.compute.setVisible(not predictions)
-        self.compute.setEnabled(not view.busy)
-        self.compute.setText("Working…" if view.busy else "Compute bands")
+        self.compute.set_busy(view.busy)
 
 
 def _held_out_rows(result: Result) -> list[tuple[int, int]]:

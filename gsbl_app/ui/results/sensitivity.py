@@ -7,12 +7,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from gsbl_app.ui.results.controls import Choice, Switch, empty_state
+from gsbl_app.ui.results.controls import Switch, empty_state
 from gsbl_app.ui.results.sensitivity_bars import SettlingIndices, ShareBars
 from gsbl_app.ui.results.sensitivity_pictures import Graphs, Maps
 from gsbl_app.ui.results.sensitivity_request import Request
 from gsbl_app.ui.results.view import Tab
-from gsbl_app.ui.widgets.parts import STRETCH, column, frame, label, row, scrolled, set_role
+from gsbl_app.ui.widgets.choice import Choice
+from gsbl_app.ui.widgets.parts import STRETCH, column, frame, label, row, say, scrolled
 from gsbl_engine.core.sensitivity import Dependence, Indices, Points
 from gsbl_engine.core.study import Variables
 from gsbl_engine.export import sensitivity as words
@@ -164,8 +165,7 @@ class SensitivityTab(Tab):
     def _present(self, page: QWidget, caption: str, troubled: bool = False) -> None:
         self._stack.setCurrentWidget(page)
         self.request.setVisible(page is not self._empty)
-        self.caption.setText(caption)
-        set_role(self.caption, "error" if troubled else "muted")
+        say(self.caption, caption, "error" if troubled else "muted")
 
     def _choose_input(self, name: str) -> None:
         if name in self.view.result.inclusion or name in self.view.result.model.labels:

@@ -11,7 +11,8 @@ from PySide6.QtGui import QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem, QGridLayout, QStackedLayout, QWidget
 
 from gsbl_app.ui import theme
-from gsbl_app.ui.results.controls import Choice, Switch
+from gsbl_app.ui.results.controls import Switch
+from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.field_plot import FieldMaps, FieldPlot
 from gsbl_app.ui.widgets.parts import KEY_GAP, column, escaped, frame, key_entry, label, row
 from gsbl_engine.core.value import Array

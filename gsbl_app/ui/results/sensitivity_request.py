@@ -5,9 +5,9 @@ from __future__ import annotations
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from gsbl_app.ui.results.controls import Choice
 from gsbl_app.ui.results.view import View
-from gsbl_app.ui.widgets.parts import button, row
+from gsbl_app.ui.widgets.choice import Choice
+from gsbl_app.ui.widgets.parts import WorkButton, row
 from gsbl_engine.core.ensemble import LAWS
 from gsbl_engine.core.settings import Settings
 
@@ -27,16 +27,14 @@ class Request(QWidget):
         declared = Settings.declared()
         for name, one in (("law", self.law), ("sobol", self.samples), ("vary_starts", self.starts)):
             one.setToolTip(declared[name].help)
-        self.compute = button("Compute", self._ask, "primary")
-        self.compute.setStyleSheet("padding: 5px 14px")
-        self.compute.setToolTip("Compute the indices and compare the laws, for every dataset")
+        self.compute = WorkButton("Compute", self._ask)
         self.setLayout(row(self.law, self.samples, self.starts, self.compute))
         self._counts: list[int] = []
         self._shown: object = None
 
     def set_view(self, view: View) -> None:
         result, settings = view.result, view.result.settings
-        self.compute.setText("Working…" if view.busy else "Compute")
+        self.compute.set_busy(view.busy)
         self.setEnabled(not view.busy)
         samples = settings.sobol or (_USUAL_FOR_FIELDS if result.fields else _USUAL_SAMPLES)
         # Without an ensemble, the posterior stands for the network.

@@ -11,13 +11,14 @@ from gsbl_app.document import Document
 from gsbl_app.jobs import Jobs
 from gsbl_app.ui.importer import Importer
 from gsbl_app.ui.page import Hint, Page
-from gsbl_app.ui.results.controls import Choice, Switch
+from gsbl_app.ui.results.controls import Switch
 from gsbl_app.ui.simulate.knobs import Knobs
 from gsbl_app.ui.simulate.new_recordings import NewRecordings
 from gsbl_app.ui.simulate.portrait import PortraitView
 from gsbl_app.ui.simulate.saving import SaveButton
 from gsbl_app.ui.simulate.series import SeriesView
 from gsbl_app.ui.simulate.simulator import Simulator
+from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.parts import (
     STRETCH,
     button,
@@ -27,7 +28,7 @@ from gsbl_app.ui.widgets.parts import (
     frame,
     label,
     row,
-    set_role,
+    say,
 )
 from gsbl_engine.core.bench import Bench, round_within
 from gsbl_engine.core.notices import InputError
@@ -156,10 +157,8 @@ class SimulatePage(Page):
             view.show_simulation(self.simulation)
 
     def _say(self, text: str, role: str) -> None:
-        self.status.setText(text)
+        say(self.status, text, role)
         self.status.setToolTip(escaped(text))
-        if role != self.status.property("role"):
-            set_role(self.status, role)
 
 
 def _run_names(result: Result) -> list[str]:

@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton
 
 from gsbl_app.jobs import Jobs
-from gsbl_app.ui.questions import ask
+from gsbl_app.ui.questions import confirm_replacing
 from gsbl_engine.core.simulation import Simulation
 from gsbl_engine.export.formats import FORMATS, JOURNAL_WIDTHS, ExportOptions
 from gsbl_engine.export.simulation import SIMULATION_FILES
@@ -61,4 +61,4 @@ class SaveButton(QPushButton):
         if named or not path.exists():
             save()
         else:  # the dialog asked about the name without its suffix
-            ask(self, f"{path.name} already exists.", "Saving replaces it.", ("Replace", save))
+            confirm_replacing(self, path, save)

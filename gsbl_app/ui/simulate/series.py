@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem, QGridLayout, QWidget
 
 from gsbl_app.ui import theme
-from gsbl_app.ui.results.controls import Choice
 from gsbl_app.ui.simulate.framed_plot import FramedPlot
 from gsbl_app.ui.widgets.band_plot import Layers
+from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.parts import KEY_GAP, STRETCH, column, key_entry, label, row
 from gsbl_engine.core.expression import TIME
 from gsbl_engine.core.simulation import Simulation

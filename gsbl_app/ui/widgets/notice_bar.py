@@ -18,7 +18,7 @@ _UNFOLDED_HEIGHT = 150
 
 
 def message(text: str, role: str, actions: Actions | None = None) -> QFrame:
-    """A tinted strip with buttons at its end. `role` is info, good, warning or problem."""
+    """A tinted strip with buttons at its end. `role` is info, warning or problem."""
     words = label(text, wrap=True)
     words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     # A long word, such as a path, must not widen the window.

@@ -5,25 +5,26 @@ from __future__ import annotations
 import html
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QRect, QSignalBlocker, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QAction, QColor, QKeySequence, QPainter
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QScrollArea,
     QVBoxLayout,
     QWidget,
 )
 
-from gsbl_app.ui.widgets.tips import TIPS
+from gsbl_app.ui.widgets.tips import tip
 
 STRETCH = None
 KEY_GAP = "&nbsp;&nbsp;&nbsp; "  # Qt shrinks an em space to a plain one
+DELETE_KEYS = ("Del", "Backspace")  # the key that a Mac labels "delete" is Backspace
 Item = QWidget | QLayout | None
 _ARROWS: dict[int, int] = dict.fromkeys((Qt.Key.Key_Left, Qt.Key.Key_Up), -1)
 _ARROWS |= dict.fromkeys((Qt.Key.Key_Right, Qt.Key.Key_Down), 1)
@@ -41,10 +42,39 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:
     made = QPushButton(text)
     made.setProperty("role", role)
-    made.setToolTip(TIPS.get(text, ""))
+    made.setToolTip(tip(text))
     made.setAutoDefault(False)
     made.clicked.connect(lambda: action())
     return made
+
+
+class WorkButton(QPushButton):
+    """Asks for a job, and says so while one is running. It is as low as a combo box."""
+
+    def __init__(self, text: str, action: Callable[[], object]) -> None:
+        super().__init__(text)
+        self._text = text
+        self.setProperty("role", "primary")
+        self.setStyleSheet("padding: 5px 14px")
+        self.setToolTip(tip(text))
+        self.clicked.connect(lambda: action())
+
+    def set_busy(self, busy: bool) -> None:
+        self.setEnabled(not busy)
+        self.setText("Working…" if busy else self._text)
+
+
+def add_action(
+    owner: QWidget, text: str, act: Callable[[], object], *keys: str | QKeySequence.StandardKey
+) -> QAction:
+    """The keys of a menu's action work in the whole window, and those of a list's in the list."""
+    action = QAction(text, owner)
+    action.setShortcuts([QKeySequence(key) for key in keys])
+    if not isinstance(owner, QMenu):
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+    action.triggered.connect(lambda: act())
+    owner.addAction(action)
+    return action
 
 
 def escaped(text: str) -> str:
@@ -75,27 +105,6 @@ def write(
     painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, shortened)
 
 
-def offer(box: QComboBox, choices: Sequence[str]) -> None:
-    """Refill a combo box quietly, keeping its choice if that is still there."""
-    if list(choices) != [box.itemText(k) for k in range(box.count())]:
-        with QSignalBlocker(box):
-            chosen = box.currentText()
-            box.clear()
-            box.addItems(choices)
-            box.setCurrentText(chosen)
-
-
-def chooser(name: str, action: Callable[[], object]) -> QComboBox:
-    """A combo box that long choices do not widen."""
-    box = QComboBox()
-    box.setAccessibleName(name)
-    box.setToolTip(name)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setMinimumContentsLength(11)
-    box.currentIndexChanged.connect(lambda: action())
-    return box
-
-
 def stepped(names: Sequence[str], current: str, key: int) -> str | None:
     """The name that an arrow key leads to, with "" between the ends; None for any other key."""
     if key not in _ARROWS:
@@ -105,9 +114,15 @@ def stepped(names: Sequence[str], current: str, key: int) -> str | None:
 
 
 def set_role(widget: QWidget, role: str) -> None:
-    widget.setProperty("role", role)
-    widget.style().unpolish(widget)
-    widget.style().polish(widget)
+    if role != widget.property("role"):
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def say(words: QLabel, text: str, role: str = "muted") -> None:
+    words.setText(text)
+    set_role(words, role)
 
 
 def row(*items: Item, margin: int = 0, spacing: int = 8) -> QBoxLayout:

@@ -3,8 +3,13 @@
 A button whose tooltip depends on its place or its state sets its own.
 """
 
-TIPS = {
+import re
+
+from PySide6.QtGui import QKeySequence
+
+_TIPS = {
     # Data
+    "Open project…": "Open a saved project, with its data, settings and runs (Ctrl+O)",
     "Add files…": "Choose recordings, one file for each experiment (Ctrl+I)",
     "Paste a table": "Use the cells that you copied from a spreadsheet (Ctrl+V)",
     "Try an example": "Go to the examples on the welcome page",
@@ -50,6 +55,8 @@ TIPS = {
     "Bootstrap": "Build an ensemble by searching resampled data",
     "Evolution": "Build an ensemble by evolving sets of terms",
     "Import a table…": "Use an ensemble made elsewhere, from a table of its coefficients",
+    "Compute bands": "Solve the equations for many draws of their coefficients",
+    "Compute": "Compute the indices and compare the laws, for every dataset",
     "Suggest": "Find the start or input that would best tell the rivals apart",
     "Add": "Add a column for this condition",
     "Remove column": "Forget the condition in the selected column",
@@ -60,3 +67,13 @@ TIPS = {
     "Retry": "Try the same again",
     "Copy details": "Copy the technical details, for a bug report",
 }
+
+
+def tip(text: str) -> str:
+    return with_native_keys(_TIPS.get(text, ""))
+
+
+def with_native_keys(text: str) -> str:
+    """On macOS, Qt's Ctrl is the Command key."""
+    native = QKeySequence.SequenceFormat.NativeText
+    return re.sub(r"Ctrl\+\w", lambda keys: QKeySequence(keys[0]).toString(native), text)
