@@ -121,8 +121,7 @@ def _execute(parcel: bytes) -> bytes:
     call = pickle.loads(parcel)
     # Sums must be rounded as they are locally. Restoring the limit would race with other tasks.
     threadpool_limits(1)
-    with joblib.parallel_config(backend="sequential", n_jobs=1):
-        return bytes(cloudpickle.dumps(call()))
+    return bytes(cloudpickle.dumps(call()))
 
 
 def _refusal(address: str, cause: str) -> InputError:

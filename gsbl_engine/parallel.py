@@ -10,8 +10,8 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from itertools import takewhile
@@ -19,6 +19,7 @@ from threading import Event, RLock
 from typing import TYPE_CHECKING, TypeVar
 
 import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
@@ -36,6 +37,8 @@ Outcome = TypeVar("Outcome")
 _SECONDS_WORTH_SHARING = 3.0
 # A cluster's workers are already running, so only the round trips count.
 _SECONDS_WORTH_SENDING = 0.2
+# So much of the first task may be the loading of kernels, which says nothing of the others.
+_SECONDS_TO_LOAD = 1.0
 _cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 _ENVIRONMENT = RLock()
 
@@ -95,6 +98,7 @@ def map_tasks(
     pickle, and a task that draws random numbers carries its own seed.
     """
     pending, cluster, spent = iter(tasks), _cluster.get(), 0.0
+    rest = (partial(_alone, function, task) for task in pending)
     for done, task in enumerate(pending, 1):
         reporter.check()
         began = time.perf_counter()
@@ -102,16 +106,37 @@ def map_tasks(
             outcome = function(task, reporter)
         spent += time.perf_counter() - began
         yield outcome
+        if done == 1 and not cluster:
+            spent = max(spent - _SECONDS_TO_LOAD, 0)
         left = count - done
         ahead = spent / done * left
         if cluster and left > 1 and ahead >= min(seconds_worth_sharing, _SECONDS_WORTH_SENDING):
-            yield from cluster.map(
-                (partial(function, one, Reporter()) for one in pending), reporter
-            )
+            yield from cluster.map(rest, reporter)
             return
         if left > 1 and ahead >= seconds_worth_sharing and (workers := worker_count()) > 1:
-            yield from _on_workers(function, pending, workers, reporter)
+            yield from _on_workers(rest, workers, reporter)
             return
+
+
+def all_outcomes(
+    function: Callable[[Task, Reporter], Outcome],
+    tasks: Sequence[Task],
+    messages: Iterable[str],
+    reporter: Reporter,
+) -> list[Outcome]:
+    """As `map_tasks`, and each task's message is reported while its outcome is awaited."""
+    found = []
+    with closing(map_tasks(function, tasks, len(tasks), reporter)) as outcomes:
+        for done, message in enumerate(messages):
+            reporter.update(done, len(tasks), message)
+            found.append(next(outcomes))
+        return [*found, *outcomes]
+
+
+def _alone(function: Callable[[Task, Reporter], Outcome], task: Task) -> Outcome:
+    """On a worker, where a task that maps tasks of its own must start no further workers."""
+    with joblib.parallel_config(backend="sequential", n_jobs=1):
+        return function(task, Reporter())
 
 
 def _connected(address: str) -> AbstractContextManager[Cluster]:
@@ -125,20 +150,21 @@ def _connected(address: str) -> AbstractContextManager[Cluster]:
 
 
 def _on_workers(
-    function: Callable[[Task, Reporter], Outcome],
-    tasks: Iterator[Task],
-    workers: int,
-    reporter: Reporter,
+    calls: Iterator[Callable[[], Outcome]], workers: int, reporter: Reporter
 ) -> Iterator[Outcome]:
     stopped = Event()
-    fed = takewhile(lambda _: not stopped.is_set(), tasks)
+    fed = takewhile(lambda _: not stopped.is_set(), calls)
     with joblib.parallel_config(backend="loky", inner_max_num_threads=1), starting_processes():
         pool = joblib.Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
-        outcomes = pool(joblib.delayed(function)(task, Reporter()) for task in fed)
+        outcomes = pool(joblib.delayed(call)() for call in fed)
     try:
         for outcome in outcomes:
             reporter.check()
             yield outcome
+    except TerminatedWorkerError:
+        raise InputError(
+            "A worker process ended unexpectedly. It may have run out of memory; try fewer workers."
+        ) from None
     finally:
         # Abandoning joblib's generator would destroy the pool, so let the running tasks return.
         stopped.set()

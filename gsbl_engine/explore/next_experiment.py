@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gsbl_engine.core.arrays import even_picks
 from gsbl_engine.core.bench import round_within
@@ -21,6 +20,7 @@ from gsbl_engine.explore.discrimination import Contest
 from gsbl_engine.explore.drive import driven
 from gsbl_engine.explore.simulation import output_grid, path_and_band
 from gsbl_engine.export.suggestion import sentence
+from gsbl_engine.parallel import one_thread
 
 _MOST_DATASETS, _DRIVES, _STARTS, _FEWEST_STARTS, _REFINEMENTS = 4, 16, 128, 16, 2
 _WORK = 10_000_000_000  # multiplications, not seconds, so that no result depends on the computer
@@ -47,7 +47,7 @@ def with_suggestion(result: Result, reporter: Reporter) -> Result:
     if not reason and contenders(result) < 2:
         reason = "no rival model remains to be told apart"
     if not reason:
-        with reporter.stage("suggest"), threadpool_limits(1):
+        with reporter.stage("suggest"), one_thread():
             if found := suggest(result, reporter):
                 return replace(result, suggestion=found)
         reason = "from every start tried, some model soon leaves the plausible range"

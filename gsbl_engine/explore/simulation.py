@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from gsbl_engine.core.bench import Bench, find_run
 from gsbl_engine.core.model import Model
@@ -23,11 +22,11 @@ from gsbl_engine.explore.changes import changed, time_span
 from gsbl_engine.explore.drive import driven
 from gsbl_engine.explore.forecast import forecast
 from gsbl_engine.explore.portrait import beyond, portrait, used_symbols
+from gsbl_engine.parallel import one_thread
 from gsbl_engine.simulate.solve import solve
 from gsbl_engine.uncertainty.propagate import propagate
 
 _FEWEST_TIMES, _MOST_TIMES = 400, 2000
-_THREADS = ThreadpoolController()  # finding the libraries anew would slow each move of a slider
 
 
 def simulate_scenario(
@@ -48,7 +47,7 @@ def simulate_on(
     model = changed(model, scenario, span[0])
     forcing, notices = driven(bench, scenario.drive, span)
     time, settings = output_grid(bench, span), replace(bench.settings, draws=draws)
-    with _THREADS.limit(limits=1):
+    with one_thread():
         path, band, failures = path_and_band(model, time, forcing, settings, reporter or Reporter())
         time = band.time
         inputs = forcing.at(time) if forcing else np.empty((len(time), 0))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import signal
 import traceback
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pkgutil import resolve_name
 from queue import SimpleQueue
@@ -14,6 +14,7 @@ from typing import Any
 
 from gsbl_engine.core.dataset import Dataset
 from gsbl_engine.core.notices import InputError
+from gsbl_engine.core.preferences import Preferences
 from gsbl_engine.core.progress import Cancelled, Reporter
 from gsbl_engine.runner.messages import CANCEL, Failed, Finished, Outcome, Request, Stopped
 
@@ -33,6 +34,7 @@ JOBS = {
     "export": "gsbl_engine.export.saving:save_export",
     "export_preview": "gsbl_engine.export.preview:preview",
 }
+_ALONE = Preferences(workers=1)
 _Inbox = SimpleQueue[tuple[Request, Event] | None]
 
 
@@ -76,7 +78,7 @@ def _run(address: str, request: Request, reporter: Reporter) -> Outcome:
 
     try:
         function: Callable[..., Any] = resolve_name(address)
-        with running(**request.preferences.values()) if request.preferences else nullcontext():
+        with running(**(request.preferences or _ALONE).values()):
             return Finished(function(*request.args, **request.kwargs, reporter=reporter))
     except Cancelled:
         return Stopped()

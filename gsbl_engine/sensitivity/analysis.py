@@ -7,12 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from gsbl_engine.core.notices import Notice
 from gsbl_engine.core.progress import Reporter
 from gsbl_engine.core.result import Result
 from gsbl_engine.core.sensitivity import Dependence, Indices, Sensitivity, Sobol
+from gsbl_engine.parallel import one_thread
 from gsbl_engine.sensitivity import shapley, sobol
 from gsbl_engine.sensitivity.batches import Effort, Watch, base_samples
 from gsbl_engine.sensitivity.caveats import KIND, caveats
@@ -34,7 +33,7 @@ def with_sensitivity(result: Result, reporter: Reporter) -> Result:
     wants_indices = bool(settings.sobol) and obstacle is None
     datasets = range(len(result.model.datasets))
     stage = _Stage(result, reporter, len(datasets) * (2 * wants_indices + settings.dependence))
-    with threadpool_limits(1):
+    with one_thread():
         for dataset in datasets:
             if wants_indices:
                 indices.append(stage.indices(dataset))

@@ -1,4 +1,5 @@
 import os
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -6,9 +7,11 @@ import pytest
 from joblib import cpu_count, parallel_config
 from threadpoolctl import threadpool_info
 
+from gsbl_engine import parallel
+from gsbl_engine.core import progress
 from gsbl_engine.core.notices import InputError
 from gsbl_engine.core.progress import Cancelled, Reporter
-from gsbl_engine.parallel import map_tasks, worker_count
+from gsbl_engine.parallel import all_outcomes, map_tasks, worker_count
 
 
 def run(function, tasks, reporter=None, workers=2, **more):
@@ -55,3 +58,33 @@ def test_an_error_on_a_worker_reaches_the_caller():
 
     with pytest.raises(InputError, match="the fifth"):
         run(task, range(40), seconds_worth_sharing=0)
+
+
+def test_each_message_is_reported_before_its_task(monkeypatch):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_UPDATES", 0)
+    seen = []
+    reporter = Reporter(lambda event: seen.append(event.message))
+    assert all_outcomes(lambda *_: seen[-1], [1, 2], "ab", reporter) == ["a", "b"]
+
+
+def test_a_worker_starts_no_workers_of_its_own():
+    def task(*_):
+        return {os.getpid(), *map_tasks(lambda *_: os.getpid(), range(4), 4, Reporter(), 0)}
+
+    assert all(len(pids) == 1 for pids in run(task, range(3), seconds_worth_sharing=0)[1:])
+
+
+def test_a_worker_that_dies_is_reported():
+    with pytest.raises(InputError, match="out of memory"):
+        run(lambda number, _: number == 5 and os._exit(1), range(40), seconds_worth_sharing=0)
+
+
+def test_a_first_task_that_loads_kernels_sends_no_small_job_away(monkeypatch):
+    clock = [0.0]
+
+    def task(number, _):
+        clock[0] += 0.001 if number else 0.5
+        return os.getpid()
+
+    monkeypatch.setattr(parallel, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    assert set(run(task, range(40))) == {os.getpid()}

@@ -14,12 +14,14 @@ import pytest
 from joblib import Parallel, delayed
 
 from gsbl_engine.core.notices import InputError
+from gsbl_engine.core.preferences import Preferences
 from gsbl_engine.core.progress import Partial
+from gsbl_engine.parallel import worker_count
 from gsbl_engine.runner.client import Runner
 from gsbl_engine.runner.messages import Failed, Finished, Outcome, Request, Started, Stopped
 
 PATIENCE = 60
-JOBS = {name: f"test_runner:{name}" for name in ("echo", "spin", "hang", "nap", "fail")}
+JOBS = {name: f"test_runner:{name}" for name in ("echo", "spin", "hang", "nap", "fail", "count")}
 
 
 def echo(value, reporter):
@@ -49,6 +51,10 @@ def nap(reporter):
 
 def fail(error, reporter):
     raise error
+
+
+def count(reporter):
+    return worker_count()
 
 
 class Bench:
@@ -101,6 +107,12 @@ def test_one_worker_serves_values_and_errors(bench):
     assert "KeyError" in fault.message
     assert "Traceback" in fault.details
     assert bench.runner.pid == pid != os.getpid()
+
+
+def test_only_a_job_with_preferences_shares_out_work(bench):
+    assert bench.run("count") == Finished(1)
+    bench.runner.submit(request := Request("count", preferences=Preferences(workers=3)))
+    assert bench.wait(request) == Finished(3)
 
 
 def test_a_job_that_obeys_keeps_its_worker_and_a_queued_one_never_starts(bench):

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 
 from gsbl_engine.core.progress import Reporter
 from gsbl_engine.core.signals import Denoised
@@ -20,6 +19,7 @@ from gsbl_engine.denoise.network.loss import window_loss
 from gsbl_engine.denoise.network.nodes import Nodes
 from gsbl_engine.denoise.network.noise import Cleaner
 from gsbl_engine.denoise.network.outcome import Outcome, by_run
+from gsbl_engine.parallel import one_thread
 
 
 class _Round(NamedTuple):
@@ -44,7 +44,7 @@ _MOST_SAMPLES_SHOWN = 25_000
 def train(start: Denoised, nodes: Nodes, seed: int, reporter: Reporter) -> Outcome:
     """A training that diverges gives NaN, which `better_of` never keeps."""
     try:
-        with _one_thread(), np.errstate(all="ignore"):
+        with _one_torch_thread(), np.errstate(all="ignore"):
             return _Trainer(start, nodes, seed, reporter).run()
     except (np.linalg.LinAlgError, torch.linalg.LinAlgError):
         lost = np.full_like(nodes.values[nodes.sample], np.nan)
@@ -52,12 +52,12 @@ def train(start: Denoised, nodes: Nodes, seed: int, reporter: Reporter) -> Outco
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def _one_torch_thread() -> Iterator[None]:
     """More threads are no faster on layers this small, and would round their sums differently."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with threadpool_limits(1), torch.enable_grad():
+        with one_thread(), torch.enable_grad():
             yield
     finally:
         torch.set_num_threads(threads)
