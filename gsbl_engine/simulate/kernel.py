@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from gsbl_engine.compiling import forget_if_stale
 from gsbl_engine.core.value import Array
 from gsbl_engine.simulate.control import judge, keep_together, watch_stiffness
 from gsbl_engine.simulate.lanes import Code, Course, Lanes, Linear, Status, Trial
@@ -65,6 +66,13 @@ def advance(
         _move(course, lanes, trial)
 
 
+forget_if_stale(
+    advance,
+    *("simulate/control.py", "simulate/lanes.py", "simulate/methods.py", "simulate/step.py"),
+    "library/machine.py",
+)
+
+
 @compiled
 def _all_accepted(size: Array) -> bool:
     rejected = 0
@@ -95,6 +103,8 @@ def _record(method: Method, course: Course, lanes: Lanes, trial: Trial, together
     times, paths, (phase, count) = course.times, course.paths, lanes.state.shape
     time, state, output, draw = lanes.time, lanes.state, lanes.output, lanes.draw
     size, end, first_slope, bends = trial.size, trial.end, trial.increments[0], trial.bends
+    if together and end[0] < times[output[0]]:
+        return
     for row in range(len(bends)):
         weigh(method.curve[row], trial, bends[row])
     width = count if together else 1

@@ -10,8 +10,10 @@ from gsbl_engine.library.machine import execute
 from gsbl_engine.simulate.lanes import Code, Course, Lanes, Linear, Trial
 from gsbl_engine.simulate.methods import Method
 
-# Nothing here allocates, and counting references to arrays would take most of the time.
-compiled = njit(cache=True, error_model="numpy", fastmath={"contract"}, _nrt=False)
+# Nothing here allocates. Counting references to the many arrays of each call, and passing them,
+# would take much of the time. numba has no public switch for the first.
+OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "forceinline": True, "_nrt": False}
+compiled = njit(cache=True, **OPTIONS)
 _NUDGE = 1e-6  # of a step, for the derivative of the rates by time
 
 
@@ -49,13 +51,8 @@ def weigh(weights: Array, trial: Trial, total: Array) -> None:
 @compiled
 def set_time(course: Course, lanes: Lanes, trial: Trial, node: float, registers: Array) -> None:
     """Load the time and the inputs at the fraction `node` of each step."""
-    time, end, size, breaks, pieces = (
-        lanes.time,
-        trial.end,
-        trial.size,
-        course.breaks,
-        course.pieces,
-    )
+    time, end, size = lanes.time, trial.end, trial.size
+    breaks, pieces = course.breaks, course.pieces
     (phase, count), inputs = lanes.state.shape, pieces.shape[1]
     for lane in range(count):
         registers[phase + inputs, lane] = min(time[lane] + node * size[lane], end[lane])
@@ -84,9 +81,9 @@ def collect(code: Code, trial: Trial, stage: int) -> None:
     registers, increments, size = trial.registers, trial.increments, trial.size
     signs, crossed, poles = trial.signs, trial.crossed, len(code.denominators)
     for j in range(increments.shape[1]):
-        rate = np.uint64(code.outputs[j])
+        rate, increment = registers[code.outputs[j]], increments[stage, j]
         for lane in range(len(size)):
-            increments[stage, j, lane] = size[lane] * registers[rate, lane]
+            increment[lane] = size[lane] * rate[lane]
     for k in range(len(signs)):
         kind = 0 if k < poles else 1
         watched = code.switches[k - poles] if kind else code.denominators[k]
@@ -147,12 +144,8 @@ def _eliminate(matrix: Array) -> None:
 @compiled
 def solve_stage(method: Method, stage: int, linear: Linear, trial: Trial) -> None:
     """Turn a stage's explicit increment into that of a Rosenbrock method."""
-    increments, right, inverses, drift = (
-        trial.increments,
-        trial.change,
-        linear.inverses,
-        linear.drift,
-    )
+    increments, right = trial.increments, trial.change
+    inverses, drift = linear.inverses, linear.drift
     phase, count = right.shape
     for j in range(phase):
         for lane in range(count):

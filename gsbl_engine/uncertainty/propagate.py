@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from gsbl_engine.compiling import compiling_reported
 from gsbl_engine.core.arrays import even_parts, thinned
 from gsbl_engine.core.model import Model, Start
 from gsbl_engine.core.notices import Notice
@@ -88,7 +89,8 @@ def propagate(
 
     tallies: dict[int, Tally] = {}
     done, total = 0, settings.draws * len(grids)
-    with closing(map_tasks(_tally, chunks, parts * len(grids), reporter)) as outcomes:
+    outcomes = map_tasks(_tally, chunks, parts * len(grids), reporter)
+    with closing(outcomes), compiling_reported(reporter):
         for index, outcome in enumerate(outcomes):
             run, part = divmod(index, parts)
             tallies[run] = tallies[run] + outcome if part else outcome

@@ -1,7 +1,4 @@
-"""Stepping one draw of a field through time: explicitly, or implicitly where it is stiff.
-
-The compiled code of `rates.py` is cached within this module's, until this file changes too.
-"""
+"""Stepping one draw of a field through time: explicitly, or implicitly where it is stiff."""
 
 from __future__ import annotations
 
@@ -9,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gsbl_engine.compiling import forget_if_stale
 from gsbl_engine.core.value import Array
 from gsbl_engine.fields.solver.rates import (
     Draw,
@@ -180,3 +178,9 @@ def advance(
         elif not clock[1] > _SHORTEST_STEP * times[-1]:
             return _DIVERGED
     return _SOLVED
+
+
+forget_if_stale(
+    advance,
+    *("fields/solver/rates.py", "simulate/lanes.py", "simulate/methods.py", "library/machine.py"),
+)
