@@ -29,6 +29,7 @@ from gsbl_engine.ensembles.windows import Windows
 from gsbl_engine.library.build import chooses_families
 from gsbl_engine.library.candidates import Library
 from gsbl_engine.library.knowledge import build_library
+from gsbl_engine.parallel import all_outcomes
 from gsbl_engine.uncertainty.network import learn_network
 
 Search = Callable[[Settings, Reporter], Result]
@@ -71,10 +72,9 @@ def build_ensemble(
 
 
 def with_networks(ensemble: Ensemble, reporter: Reporter) -> Ensemble:
-    networks = []
-    for done, table in enumerate(ensemble.coefficients):
-        reporter.update(done, len(ensemble.coefficients), "learning the Bayesian network")
-        networks.append(learn_network(table))
+    tables = list(ensemble.coefficients)
+    messages = ["learning the Bayesian network"] * len(tables)
+    networks = all_outcomes(lambda table, _: learn_network(table), tables, messages, reporter)
     return replace(ensemble, networks=tuple(networks))
 
 

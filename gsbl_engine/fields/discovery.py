@@ -20,6 +20,7 @@ from gsbl_engine.fields.methods import search_pointwise, search_weak
 from gsbl_engine.fields.study import recover_field, refuse_unsuitable
 from gsbl_engine.library.knowledge import build_library
 from gsbl_engine.library.study import outline_study
+from gsbl_engine.parallel import all_outcomes
 
 
 def denoise_fields(datasets: Sequence[Dataset], settings: Settings, reporter: Reporter) -> Denoised:
@@ -64,10 +65,12 @@ def _recovered(
     """The fields, the number of glitches in them, and whether their noise is correlated."""
 
     def under(correlation: str) -> tuple[tuple[Field, ...], int]:
-        outcomes, own = [], replace(settings, correlation=correlation)
-        for done, (name, dataset) in enumerate(datasets.items()):
-            reporter.update(done, len(datasets), name)
-            outcomes.append(recover_field(dataset, study.variables, own, reporter))
+        own = replace(settings, correlation=correlation)
+
+        def recover(dataset: Dataset, reporter: Reporter) -> tuple[Field, int]:
+            return recover_field(dataset, study.variables, own, reporter)
+
+        outcomes = all_outcomes(recover, [*datasets.values()], datasets, reporter)
         return tuple(field for field, _ in outcomes), sum(count for _, count in outcomes)
 
     if settings.correlation != "independent":

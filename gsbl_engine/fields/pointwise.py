@@ -26,14 +26,9 @@ def field_points(source: Lattice | Field, variables: Variables, most: int) -> Ar
     differences of its raw samples, which are NaN beside an empty cell.
     """
     time, space = source.time, source.space
+    values, inputs, least = source.smooth, source.inputs, _SMOOTH_POINTS
     if isinstance(source, Field):
-        values, inputs, least = (
-            np.moveaxis(source.values, 2, 0),
-            np.moveaxis(source.inputs, 2, 0),
-            1,
-        )
-    else:
-        values, inputs, least = source.smooth, source.inputs, _SMOOTH_POINTS
+        values, inputs, least = np.moveaxis(source.values, 2, 0), np.moveaxis(inputs, 2, 0), 1
     stride = math.sqrt(max(len(time) * len(space) / most, 1))
     rows, columns = _inner(len(time), stride), _inner(len(space), stride)
     named = {name: inputs[k][np.ix_(rows, columns)] for k, name in enumerate(variables.inputs)}

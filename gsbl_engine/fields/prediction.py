@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from gsbl_engine.compiling import compiling_reported
 from gsbl_engine.core.arrays import even_parts
 from gsbl_engine.core.field import Field, FieldPrediction
 from gsbl_engine.core.notices import Notice
@@ -20,7 +20,7 @@ from gsbl_engine.core.settings import Settings
 from gsbl_engine.core.wording import abridged
 from gsbl_engine.fields.solver import FieldSolver
 from gsbl_engine.fields.solver.fit import Scatter, fit_conditions
-from gsbl_engine.parallel import map_tasks
+from gsbl_engine.parallel import all_outcomes, map_tasks
 from gsbl_engine.simulate.lanes import Status
 from gsbl_engine.uncertainty.laws import Posterior, Sampler, sampler
 from gsbl_engine.uncertainty.tally import Tally
@@ -77,11 +77,11 @@ class Plan:
 def with_field_predictions(result: Result, reporter: Reporter) -> Result:
     """Add a prediction for each dataset, and notices of how it was made."""
     assert result.fields is not None
-    settings, data, plans = result.settings, result.fields.data, []
-    for dataset, field in enumerate(data):
-        reporter.update(0, message=f"Fitting the start of {result.model.datasets[dataset]}")
-        with threadpool_limits(1):
-            plans.append(plan_of(sampler(result, settings.law, dataset), field, settings, reporter))
+    settings, names = result.settings, result.model.datasets
+    pairs = [(sampler(result, settings.law, k), one) for k, one in enumerate(result.fields.data)]
+    messages = (f"Fitting the start of {name}" for name in names)
+    with compiling_reported(reporter):
+        plans = all_outcomes(partial(_planned, settings), pairs, messages, reporter)
     tasks = [
         (plan, size, np.random.SeedSequence(settings.seed, spawn_key=(k, part)))
         for k, plan in enumerate(plans)
@@ -95,7 +95,6 @@ def with_field_predictions(result: Result, reporter: Reporter) -> Result:
             tallies[k] = tallies[k] + outcome if k in tallies else outcome
             reporter.update(done, total, preview=partial(plan.prediction, tallies[k]))
     predictions = tuple(plan.prediction(tallies[k]) for k, plan in enumerate(plans))
-    names = result.model.datasets
     notices = (
         *_failure_notices(dict(zip(names, tallies.values(), strict=True))),
         *_plan_notices(dict(zip(names, plans, strict=True)), settings),
@@ -121,6 +120,10 @@ def plan_of(law: Sampler, field: Field, settings: Settings, reporter: Reporter) 
     budget = _WORK_FOR_EACH_DRAW * max(settings.draws, _DRAWS_ALWAYS_PAID_FOR) // datasets
     draws = min(settings.draws, max(budget // cost // 10 * 10, _FEWEST_DRAWS))
     return Plan(solver, law, scatter, settings.level, draws)
+
+
+def _planned(settings: Settings, task: tuple[Sampler, Field], reporter: Reporter) -> Plan:
+    return plan_of(*task, settings, reporter)
 
 
 def _tally(task: tuple[Plan, int, np.random.SeedSequence], reporter: Reporter) -> Tally:

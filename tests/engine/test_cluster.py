@@ -15,7 +15,8 @@ from recordings import predation, record
 
 from gsbl_engine import InputError, Reporter, Settings, discover, parallel
 from gsbl_engine.core.preferences import Preferences
-from gsbl_engine.core.progress import Cancelled
+from gsbl_engine.core.progress import Cancelled, Partial
+from gsbl_engine.examples import EXAMPLES
 from gsbl_engine.parallel import map_tasks, running
 
 distributed = pytest.importorskip("distributed")
@@ -57,7 +58,7 @@ def test_a_run_that_loses_a_worker_gives_the_local_numbers(address, monkeypatch)
 
     data = [record(partial(predation, a=1.0), [10, 5], np.linspace(0, 15, 101), 0.05)]
     settings = Settings(degree=2, effort="quick", ensemble="evolution", generations=10)
-    settings = replace(settings, members=150, draws=3000, law="network")
+    settings = replace(settings, members=150, draws=3000, law="network", sobol=32)
     with running(workers=1):
         local = discover(data, settings)
 
@@ -79,6 +80,34 @@ def test_a_run_that_loses_a_worker_gives_the_local_numbers(address, monkeypatch)
     assert len(sent) >= 14 and os.getpid() not in sent
     assert remote.ensemble == local.ensemble
     assert remote.predictions == local.predictions
+    assert remote.sensitivity == local.sensitivity is not None
+
+
+def test_fields_are_recovered_and_fitted_on_the_cluster_with_the_local_numbers(
+    address, monkeypatch
+):
+    from gsbl_engine.cluster import Cluster
+
+    data = EXAMPLES["burgers"].datasets()
+    settings = Settings(degree=1, space_order=2, ensemble="bootstrap", members=60, draws=20)
+    settings = replace(settings, law="network", crop=(0, 1))
+    with running(workers=1):
+        local = discover(data, settings)
+
+    events, sent, send = [], set(), Cluster.map
+
+    def noted(cluster, calls, reporter):
+        for outcome in send(cluster, calls, reporter):
+            sent.add(type(outcome[0] if isinstance(outcome, tuple) else outcome).__name__)
+            yield outcome
+
+    monkeypatch.setattr(Cluster, "map", noted)
+    with running(scheduler=address):
+        remote = discover(data, settings, Reporter(events.append))
+    assert sent >= {"Field", "Network", "Plan", "Tally"}
+    assert remote.fields == local.fields
+    assert (remote.model, remote.ensemble) == (local.model, local.ensemble)
+    assert any(isinstance(event, Partial) and event.stage == "propagate" for event in events)
 
 
 def test_stop_ends_the_wait_for_a_task_and_the_cluster_serves_again(address, tmp_path):

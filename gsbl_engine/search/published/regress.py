@@ -19,7 +19,7 @@ from gsbl_engine.core.terms import Term, complexity
 from gsbl_engine.core.thresholds import ThresholdPath
 from gsbl_engine.core.value import Array
 from gsbl_engine.library.candidates import Library
-from gsbl_engine.parallel import map_tasks
+from gsbl_engine.parallel import all_outcomes
 from gsbl_engine.search.collinearity import collinearity_notices, look_alikes
 from gsbl_engine.search.models import to_model
 from gsbl_engine.search.published.caution import UNCALIBRATED, judge_published
@@ -114,10 +114,10 @@ def _sweeps(
             whole = own.solved_for((*before, side, *after))
             is_nested = whole.holds_rate.any() and settings.variant != "non-parsimonious"
             tasks += [(index, one) for one in (_nested(whole, index) if is_nested else [whole])]
-    outcomes = map_tasks(partial(sweep, points, settings), tasks, len(tasks), reporter)
+    messages = (f"Left-hand side {own.sides[index]}" for index, own in tasks)
+    outcomes = all_outcomes(partial(sweep, points, settings), tasks, messages, reporter)
     sweeps: list[list[Sweep]] = [[] for _ in library.sides]
-    for done, ((index, _), one) in enumerate(zip(tasks, outcomes, strict=True), 1):
-        reporter.update(done, len(tasks), f"Left-hand side {one.chosen.lhs}")
+    for (index, _), one in zip(tasks, outcomes, strict=True):
         sweeps[index].append(one)
     return sweeps
 

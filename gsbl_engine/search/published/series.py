@@ -17,11 +17,7 @@ from gsbl_engine.denoise.differences import finite_differences
 from gsbl_engine.denoise.spline import smooth
 from gsbl_engine.library.candidates import Library
 from gsbl_engine.library.likelihoods import has_measured_rates, uses_measured_rates
-from gsbl_engine.search.measured_rates import every_column as every_column
-from gsbl_engine.search.measured_rates import (
-    smoothed_start,
-)
-from gsbl_engine.search.measured_rates import with_smoothed_inputs as with_smoothed_inputs
+from gsbl_engine.search.measured_rates import every_column, smoothed_start, with_smoothed_inputs
 from gsbl_engine.search.published.regress import fit_points
 
 # Regression averages a smoother's scatter away but keeps its bias, which false terms then follow.
