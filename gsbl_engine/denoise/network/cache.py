@@ -20,13 +20,14 @@ MOST_BYTES = 200_000_000
 
 
 def key(study: Study, settings: Settings) -> str:
-    """A digest of just what decides the outcome, the code of `denoise` included."""
+    """A digest of just what decides the outcome, the code that makes it included."""
     tables = [
         (run.dataset, table.shape, table.tobytes())
         for run in study.runs
         for table in (run.time, run.values, *(vars(run.forcing).values() if run.forcing else ()))
     ]
-    code = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
+    packages = (Path(__file__).parents[2] / name for name in ("denoise", "kalman"))
+    code = [path.read_bytes() for one in packages for path in sorted(one.rglob("*.py"))]
     chosen = (settings.smoothing, settings.keep_glitches, settings.seed, study.variables.order)
     return digest(([digest(table) for table in tables], code, [float(one) for one in chosen]))
 

@@ -40,7 +40,7 @@ class _Layer:
     def direction(self, gradient: Tensor, renew: bool) -> Tensor:
         self._gram.lerp_(gradient.T @ gradient, 1 - _MEMORY)
         if renew:
-            self._basis = torch.linalg.eigh(self._gram.cpu().double())[1].to(gradient)
+            self._basis = torch.linalg.eigh(self._gram.cpu().double())[1].float().to(gradient)
         self._mean.lerp_(gradient, 1 - _MOMENTUM)
         self._square.lerp_((gradient @ self._basis) ** 2, 1 - _MEMORY)
         return (self._mean @ self._basis / (self._square.sqrt() + 1e-12)) @ self._basis.T

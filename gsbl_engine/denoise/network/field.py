@@ -46,7 +46,8 @@ class Field:
         return [*(part for layer in self.layers for part in layer), self.output]
 
     def tensor(self, array: Array) -> Tensor:
-        return torch.tensor(array, dtype=torch.float32, device=self.device)
+        """Narrowed before it is moved, since Apple's GPUs have no double precision."""
+        return torch.tensor(array, dtype=torch.float32).to(self.device)
 
     def output_for(self, dataset: Array) -> Tensor:
         """The output layer of each row's dataset, (rows, states, features)."""
