@@ -4,16 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from PySide6.QtCore import (
-    QAbstractListModel,
-    QItemSelectionModel,
-    QModelIndex,
-    QPersistentModelIndex,
-    QRect,
-    QRectF,
-    QSize,
-    Qt,
-)
+from PySide6.QtCore import QAbstractListModel, QItemSelectionModel, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
@@ -22,7 +13,7 @@ from gsbl_app.ui import theme
 from gsbl_app.ui.readiness import assess
 from gsbl_app.ui.steps import State
 from gsbl_app.ui.widgets.badge import paint_badge
-from gsbl_app.ui.widgets.parts import escaped, write
+from gsbl_app.ui.widgets.parts import Index, escaped, write
 from gsbl_app.ui.widgets.shades import field_image
 from gsbl_app.ui.widgets.traces import Trace, paint_trace, thinned
 from gsbl_engine.core.dataset import Column
@@ -31,7 +22,6 @@ from gsbl_engine.export.field_maps import column_map
 from gsbl_engine.library.roles import find_column
 from gsbl_engine.project.contents import Entry
 
-Index = QModelIndex | QPersistentModelIndex
 _Data = Qt.ItemDataRole
 _ROW_HEIGHT = 42
 _SPARKLINE = QRect(30, 8, 56, 26)

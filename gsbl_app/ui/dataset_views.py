@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from gsbl_app.ui import theme
-from gsbl_app.ui.dataset_list import DatasetModel, Index
-from gsbl_app.ui.widgets.parts import write
+from gsbl_app.ui.dataset_list import DatasetModel
+from gsbl_app.ui.widgets.parts import CENTRE, RIGHT, Index, write
 from gsbl_app.ui.widgets.traces import Trace
 from gsbl_engine.core.dataset import Column, Dataset
 from gsbl_engine.core.expression import SPACE, TIME
@@ -28,7 +28,6 @@ _TILES_PER_ROW = 3
 _STRIPS = 4
 _LINE = 16
 _SCALE_WIDTH = 58
-_RIGHT, _MIDDLE = Qt.AlignmentFlag.AlignRight, Qt.AlignmentFlag.AlignHCenter
 
 
 class DatasetTiles(QListView):
@@ -91,9 +90,9 @@ class _TileDelegate(QStyledItemDelegate):
         axis = QRect(box.left() + _SCALE_WIDTH, box.bottom(), box.width() - _SCALE_WIDTH, _LINE)
         across = entry.dataset.time if entry.dataset.space is None else entry.dataset.space
         write(painter, axis, f"{across.min():.6g}", theme.MUTED)
-        write(painter, axis, f"{across.max():.6g}", theme.MUTED, _RIGHT)
+        write(painter, axis, f"{across.max():.6g}", theme.MUTED, RIGHT)
         if entry.dataset.space is not None:
-            write(painter, axis, f"{SPACE} across, {TIME} up", theme.FAINT, _MIDDLE)
+            write(painter, axis, f"{SPACE} across, {TIME} up", theme.FAINT, CENTRE)
         painter.restore()
 
     def _paint_strip(self, painter: QPainter, box: QRect, row: int, symbol: str) -> None:
@@ -105,9 +104,9 @@ class _TileDelegate(QStyledItemDelegate):
         if sketch is None or not len(upright):
             return
         top = _top_line(scale).translated(0, -2)
-        write(painter, top, f"{upright.max():.3g}", theme.FAINT, _RIGHT)
+        write(painter, top, f"{upright.max():.3g}", theme.FAINT, RIGHT)
         bottom = top.translated(0, box.height() - _LINE + 4)
-        write(painter, bottom, f"{upright.min():.3g}", theme.FAINT, _RIGHT)
+        write(painter, bottom, f"{upright.min():.3g}", theme.FAINT, RIGHT)
         area = QRectF(box.adjusted(_SCALE_WIDTH, 2, 0, -2))
         model.paint_sketch(painter, area, row, symbol, 300)
 
@@ -133,7 +132,7 @@ class _NumbersModel(QAbstractTableModel):
             value = self.columns[index.column()].values[index.row()]
             return "" if math.isnan(value) else f"{value:.10g}"
         if role == Qt.ItemDataRole.TextAlignmentRole:
-            return _RIGHT | Qt.AlignmentFlag.AlignVCenter
+            return RIGHT | Qt.AlignmentFlag.AlignVCenter
         return None
 
     def headerData(
@@ -156,7 +155,7 @@ class NumbersTable(QTableView):
         self.setProperty("role", "flat")
         self.setTabKeyNavigation(False)
         self.horizontalHeader().setDefaultSectionSize(128)
-        self.horizontalHeader().setDefaultAlignment(_RIGHT)
+        self.horizontalHeader().setDefaultAlignment(RIGHT)
         self.verticalHeader().setDefaultSectionSize(23)
 
     def show_field(self, dataset: Dataset, field: Column) -> None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from gsbl_app.ui import theme
-from gsbl_app.ui.widgets.parts import row, write
-from gsbl_app.ui.widgets.typeset import RETRY_MILLISECONDS, paint_in_line
+from gsbl_app.ui.widgets.parts import CENTRE, row, write
+from gsbl_app.ui.widgets.typeset import paint_in_line
 from gsbl_engine.core.settings import Settings
 
 _HEIGHT = 62
@@ -49,8 +49,6 @@ class _Card(QPushButton):
     def __init__(self, title: str) -> None:
         super().__init__()
         self.form = ""
-        self._retry = QTimer(self, singleShot=True, interval=RETRY_MILLISECONDS)
-        self._retry.timeout.connect(self.update)
         self.setAccessibleName(title)
         self.setCheckable(True)
         self.setProperty("role", "card")
@@ -59,13 +57,12 @@ class _Card(QPushButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         ink = theme.ACCENT_DARK if self.isChecked() else theme.TEXT
-        ink, middle = ink if self.isEnabled() else theme.FAINT, Qt.AlignmentFlag.AlignHCenter
+        ink = ink if self.isEnabled() else theme.FAINT
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            write(painter, self.rect().adjusted(8, 6, -8, -36), self.accessibleName(), ink, middle)
+            write(painter, self.rect().adjusted(8, 6, -8, -36), self.accessibleName(), ink, CENTRE)
             box = QRectF(self.rect().adjusted(8, 26, -8, -6))
-            if not paint_in_line(painter, box, [(self.form, ink)], 13, centred=True):
-                self._retry.start()
+            paint_in_line(self, painter, box, [(self.form, ink)], 13, centred=True)
 
 
 class EquationCards(QWidget):

@@ -6,17 +6,18 @@ from collections import defaultdict
 from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF, Qt, QTimer
+from PySide6.QtCore import QRect, QRectF, QTimer
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gsbl_app.ui import theme
-from gsbl_app.ui.term_chips import paint_term
-from gsbl_app.ui.widgets.parts import write
+from gsbl_app.ui.widgets.parts import CENTRE, write
+from gsbl_app.ui.widgets.typeset import paint_in_line
 from gsbl_engine.core.result import SearchState
 from gsbl_engine.core.terms import Term
 from gsbl_engine.core.value import Array
 from gsbl_engine.core.wording import counted
+from gsbl_engine.export.latex import term_latex
 from gsbl_engine.export.palette import dataset_colour
 from gsbl_engine.library.parse import parse_expression
 
@@ -25,7 +26,6 @@ _LABEL_WIDTH, _TITLE_HEIGHT, _AXIS_HEIGHT, _GAP = 84, 32, 26, 14
 _LOWEST_ROW, _HIGHEST_ROW = 17, 34
 _FRAME_MS = 100
 _EASING = 0.5
-_CENTRE = Qt.AlignmentFlag.AlignHCenter
 
 
 class HeatMap(QWidget):
@@ -95,15 +95,12 @@ class HeatMap(QWidget):
         painter.drawImage(cells, _image(self._shown[rows]))
         self._paint_grid(painter, cells, height)
         title = QRectF(cells.left(), 0, cells.width(), _TITLE_HEIGHT - 2)
-        final = paint_term(painter, title, _term(lhs), 13, theme.TEXT)
+        paint_in_line(self, painter, title, [(_latex(lhs), theme.TEXT)], 13, centred=True)
         for line, row in enumerate(rows):
             spot = QRectF(box.left(), cells.top() + line * height, labels - 6, height)
-            term = _term(self.state.labels[row].partition(":")[2])
-            final &= paint_term(
-                painter, spot, term, 12, theme.TEXT if peak[row] > 0.02 else theme.FAINT
-            )
-        if not final:
-            self._ease_soon()
+            term = _latex(self.state.labels[row].partition(":")[2])
+            ink = theme.TEXT if peak[row] > 0.02 else theme.FAINT
+            paint_in_line(self, painter, spot, [(term, ink)], 12, centred=True)
 
     def _paint_grid(self, painter: QPainter, cells: QRect, height: int) -> None:
         """White gaps between the cells, and under each column the colour of its dataset."""
@@ -117,12 +114,12 @@ class HeatMap(QWidget):
         for top in range(cells.top(), cells.bottom(), height):
             painter.fillRect(cells.left(), top - 1, cells.width(), 2, white)
         axis = QRect(cells.left(), cells.bottom() + 8, cells.width(), _AXIS_HEIGHT - 8)
-        write(painter, axis, counted(datasets, "dataset"), theme.MUTED, _CENTRE)
+        write(painter, axis, counted(datasets, "dataset"), theme.MUTED, CENTRE)
 
 
 @lru_cache(maxsize=2000)
-def _term(text: str) -> Term:
-    return Term.of(parse_expression(text, None))
+def _latex(term: str) -> str:
+    return term_latex(Term.of(parse_expression(term, None)))
 
 
 def _image(strength: Array) -> QImage:

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QFontDatabase
 from PySide6.QtWidgets import QTableView, QWidget
 
 from gsbl_app.ui import theme
-from gsbl_app.ui.dataset_list import Index
+from gsbl_app.ui.widgets.parts import Index
 from gsbl_engine.io.preview import Preview
 
 _ROWS_OF_CONTEXT = 4

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPointF, QRectF, QSize, Qt, QTimer
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import (
     QListWidget,
@@ -16,10 +16,9 @@ from PySide6.QtWidgets import (
 )
 
 from gsbl_app.ui import theme
-from gsbl_app.ui.dataset_list import Index
 from gsbl_app.ui.term_rules import Marks
-from gsbl_app.ui.widgets.parts import escaped, write
-from gsbl_app.ui.widgets.typeset import RETRY_MILLISECONDS, Typeset, typeset_soon
+from gsbl_app.ui.widgets.parts import CENTRE, Index, escaped, write
+from gsbl_app.ui.widgets.typeset import paint_in_line
 from gsbl_engine.core.terms import Term
 from gsbl_engine.export.latex import term_latex
 
@@ -41,8 +40,6 @@ class TermChips(QListWidget):
         super().__init__()
         self.marks = marks
         self.rows: list[Term | str] = []  # a family's name, then its terms
-        self.retry = QTimer(self, singleShot=True, interval=RETRY_MILLISECONDS)
-        self.retry.timeout.connect(lambda: self.viewport().update())
         self.setItemDelegate(_ChipDelegate(self))
         self.setAccessibleName("Candidate terms")
         self.setProperty("role", "flat")
@@ -113,21 +110,11 @@ class _ChipDelegate(QStyledItemDelegate):
             font.setPointSizeF(0.85 * font.pointSizeF())
             painter.setFont(font)
             line = box.adjusted(4, box.height() - 18, -4, -2).toRect()
-            write(painter, line, caption, theme.MUTED, Qt.AlignmentFlag.AlignHCenter)
+            write(painter, line, caption, theme.MUTED, CENTRE)
             box.adjust(0, 0, 0, -13)
-        if not paint_term(painter, box.adjusted(6, 2, -6, -2), term, 14, ink):
-            self._chips.retry.start()
+        box.adjust(6, 2, -6, -2)
+        paint_in_line(self._chips.viewport(), painter, box, [(_latex(term), ink)], 14, centred=True)
         painter.restore()
-
-
-def paint_term(painter: QPainter, box: QRectF, term: Term, size: float, colour: str) -> bool:
-    """Paint a term in the middle of `box`. False means that it needs painting again soon."""
-    formula = typeset_soon(_latex(term), size)
-    wanted = formula.size
-    shrink = min(1, box.width() / max(wanted.width(), 1), box.height() / wanted.height())
-    fitted = Typeset(formula.outline, formula.scale * shrink, formula.final)
-    fitted.paint(painter, box.center() - QPointF(*(fitted.size / 2).toTuple()), colour)
-    return formula.final
 
 
 _latex = lru_cache(maxsize=2000)(term_latex)

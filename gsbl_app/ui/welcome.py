@@ -16,6 +16,7 @@ from gsbl_app.ui import theme
 from gsbl_app.ui.importer import Importer
 from gsbl_app.ui.project_files import ProjectFiles
 from gsbl_app.ui.widgets.parts import (
+    RIGHT,
     STRETCH,
     button,
     clear,
@@ -147,7 +148,7 @@ class ProjectLink(QPushButton):
         with QPainter(self) as painter:
             write(painter, box.adjusted(0, 0, -split, 0), self.path.stem, theme.ACCENT)
             right = box.adjusted(box.width() - split + 8, 0, 0, 0)
-            write(painter, right, self.path.parent.name, theme.MUTED, Qt.AlignmentFlag.AlignRight)
+            write(painter, right, self.path.parent.name, theme.MUTED, RIGHT)
 
 
 class WelcomePage(QWidget):

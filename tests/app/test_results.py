@@ -75,7 +75,8 @@ def test_every_kind_of_plot_shows_the_data(page, result, press):
 def test_a_clicked_term_is_highlighted_in_the_tabs(qtbot, page, result):
     page.set_result(result)
     equations, term = page.header.equations, result.model.labels[-1]
-    qtbot.mouseClick(equations, LEFT, pos=equations.term_box(term).center().toPoint())
+    (box,) = (one.box for one in equations._placed() if one.label == term)
+    qtbot.mouseClick(equations, LEFT, pos=box.center().toPoint())
     assert page.tabs.currentWidget().state.currentText() == "y"
     table = open_tab(page, "Coefficients").table
     tints = [table.model().index(k, 0).data(Qt.ItemDataRole.BackgroundRole) for k in range(12)]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollArea, QToolTip, QWidget
 
 from gsbl_app.ui.results.view import View
 from gsbl_app.ui.widgets.parts import escaped, stepped
-from gsbl_app.ui.widgets.typeset import RETRY_MILLISECONDS, paint_in_line
+from gsbl_app.ui.widgets.typeset import paint_in_line
 
 
 class Chart(QWidget):
@@ -22,8 +22,6 @@ class Chart(QWidget):
         super().__init__()
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._retry = QTimer(self, singleShot=True, interval=RETRY_MILLISECONDS)
-        self._retry.timeout.connect(self.update)
 
     def set_view(self, view: View) -> None:
         moved = self.view is None or view.term != self.view.term
@@ -55,22 +53,7 @@ class Chart(QWidget):
     def draw_formulas(
         self, painter: QPainter, box: QRectF, formulas: list[tuple[str, str]], centred: bool = False
     ) -> None:
-        if not paint_in_line(painter, box, formulas, 12, centred):
-            self._retry.start()
-
-    def draw_text(
-        self,
-        painter: QPainter,
-        box: QRectF,
-        text: str,
-        colour: str,
-        side: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignHCenter,
-    ) -> None:
-        painter.setPen(QColor(colour))
-        text = painter.fontMetrics().elidedText(
-            text, Qt.TextElideMode.ElideMiddle, int(box.width())
-        )
-        painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, text)
+        paint_in_line(self, painter, box, formulas, 12, centred)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.view is None:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QPainter
 from gsbl_app.ui import theme
 from gsbl_app.ui.results.chart import Chart
 from gsbl_app.ui.results.view import View
+from gsbl_app.ui.widgets.parts import CENTRE, write
 from gsbl_engine.export.latex import places_latex, symbols_latex
 
 _INDENT, _HEADING = 130, 24
@@ -69,7 +70,7 @@ class CorrelationMap(Chart):
         painter.fillRect(cell, theme.translucent(hue, abs(value)))
         if painter.fontMetrics().horizontalAdvance("−0.00") < cell.width():
             text = f"{value:z.2f}".replace("-", "−")
-            self.draw_text(painter, cell, text, theme.SURFACE if abs(value) > 0.65 else theme.TEXT)
+            write(painter, cell, text, theme.SURFACE if abs(value) > 0.65 else theme.TEXT, CENTRE)
 
     def _cell_width(self) -> float:
         return min(max(self.width() - _INDENT, 1) / self.model.size, _WIDEST_CELL)

@@ -12,6 +12,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from gsbl_app.ui import theme
 from gsbl_app.ui.results.chart import Chart
 from gsbl_app.ui.results.view import View
+from gsbl_app.ui.widgets.parts import CENTRE, RIGHT, write
 from gsbl_engine.export.latex import places_latex, symbols_latex
 from gsbl_engine.export.numbers import with_uncertainty
 from gsbl_engine.export.palette import dataset_colour
@@ -110,8 +111,8 @@ class ForestPlot(Chart):
             if left >= free_from:
                 painter.setPen(QColor(theme.FAINT))
                 painter.drawLine(QLineF(x, area.bottom(), x, area.bottom() + 4))
-                self.draw_text(
-                    painter, QRectF(left, area.bottom() + 4, width, 16), text, theme.MUTED
+                write(
+                    painter, QRectF(left, area.bottom() + 4, width, 16), text, theme.MUTED, CENTRE
                 )
                 free_from = left + width + _GAP
 
@@ -158,7 +159,7 @@ class ForestPlot(Chart):
             names[rows.bottom() + self._pooled / 2] = _POPULATION
         for y, name in names.items():
             box = QRectF(0, y - 9, self._indent, 18)
-            self.draw_text(painter, box, name, theme.MUTED, Qt.AlignmentFlag.AlignRight)
+            write(painter, box, name, theme.MUTED, RIGHT)
 
 
 class _Scale:

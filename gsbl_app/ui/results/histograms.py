@@ -9,13 +9,13 @@ from PySide6.QtGui import QColor, QPainter
 from gsbl_app.ui import theme
 from gsbl_app.ui.results.chart import Chart
 from gsbl_app.ui.results.view import View
+from gsbl_app.ui.widgets.parts import RIGHT, write
 from gsbl_engine.export.ensemble import ensemble_of, histogram_edges, percentage, spread_text
 from gsbl_engine.export.latex import places_latex
 from gsbl_engine.export.palette import dataset_colour
 
 _NARROWEST_CELL, _LOWEST_CELL, _TALLEST_CELL = 220, 132, 280
 _LINE, _PADDING = 24, 10
-_LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
 
 class Histograms(Chart):
@@ -66,14 +66,14 @@ class Histograms(Chart):
         self._draw_bars(painter, inner.adjusted(0, _LINE + 14, 0, -_LINE), coefficient, edges)
         foot = inner.adjusted(0, inner.height() - _LINE, 0, 0)
         digits = int(np.clip(2.5 + np.log10(np.abs(edges).max() / np.ptp(edges)), 3, 9))
-        for end, side in ((edges[0], _LEFT), (edges[-1], _RIGHT)):
-            self.draw_text(painter, foot, f"{end:.{digits}g}".replace("-", "−"), theme.MUTED, side)
+        for end, side in ((edges[0], Qt.AlignmentFlag.AlignLeft), (edges[-1], RIGHT)):
+            write(painter, foot, f"{end:.{digits}g}".replace("-", "−"), theme.MUTED, side)
 
     def _draw_title(self, painter: QPainter, line: QRectF, coefficient: int) -> None:
         share, agreed = self._frequency[coefficient], self._consensus[coefficient]
         ink = theme.TEXT if agreed else theme.MUTED
         self.draw_formulas(painter, line.adjusted(0, 0, -56, 0), [(self._latex[coefficient], ink)])
-        self.draw_text(painter, line, percentage(share), ink, _RIGHT)
+        write(painter, line, percentage(share), ink, RIGHT)
         track = QRectF(line.x(), line.bottom() + 2, line.width(), 4)
         painter.fillRect(track, QColor(theme.GRID))
         track.setWidth(share * track.width())

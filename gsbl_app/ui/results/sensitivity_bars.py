@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from PySide6.QtCore import QEvent, QLineF, QRect, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QLineF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from gsbl_app.ui import theme
 from gsbl_app.ui.widgets.parts import column, escaped, scrolled, stepped, write
-from gsbl_app.ui.widgets.typeset import RETRY_MILLISECONDS, paint_in_line
+from gsbl_app.ui.widgets.typeset import paint_in_line
 from gsbl_engine.core.sensitivity import Indices
 from gsbl_engine.export.sensitivity import Measure, level_text, measures
 
@@ -36,8 +36,6 @@ class ShareBars(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.measures: Sequence[Measure] = ()
         self._order: Sequence[int] = ()
-        self._retry = QTimer(self, singleShot=True, interval=RETRY_MILLISECONDS)
-        self._retry.timeout.connect(self.update)
 
     def show_shares(
         self,
@@ -115,8 +113,8 @@ class ShareBars(QWidget):
             own = QRect(6 + place * _NAME_WIDTH, box.top(), _NAME_WIDTH - _GAP, box.height())
             if not self._latex[name]:
                 write(painter, own, name, theme.TEXT)
-            elif not paint_in_line(painter, QRectF(own), [(self._latex[name], theme.TEXT)], 12):
-                self._retry.start()
+            else:
+                paint_in_line(self, painter, QRectF(own), [(self._latex[name], theme.TEXT)], 12)
         for place, one in enumerate(self.measures):
             self._draw_share(painter, self._cell(box, place), one, k)
 

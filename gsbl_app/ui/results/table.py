@@ -6,24 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QModelIndex,
-    QPersistentModelIndex,
-    QPointF,
-    QRectF,
-    Qt,
-    QTimer,
-    Signal,
-)
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from gsbl_app.ui import theme
-from gsbl_app.ui.widgets.parts import escaped
-from gsbl_app.ui.widgets.typeset import RETRY_MILLISECONDS, paint_in_line
+from gsbl_app.ui.widgets.parts import Index, escaped, write
+from gsbl_app.ui.widgets.typeset import paint_in_line
 
-Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _ROW_HEIGHT, _PADDING, _POINT_SIZE = 28, 6, 12
 
@@ -152,8 +142,6 @@ class _Cells(QStyledItemDelegate):
     def __init__(self, table: Table, rows: _Rows) -> None:
         super().__init__(table)
         self._table, self._rows = table, rows
-        self._retry = QTimer(self, singleShot=True, interval=RETRY_MILLISECONDS)
-        self._retry.timeout.connect(table.viewport().update)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         column, row = self._rows.columns[index.column()], self._rows.rows[index.row()]
@@ -168,11 +156,7 @@ class _Cells(QStyledItemDelegate):
             bar = inner.adjusted(-3, 4, (column.bar(row) - 1) * (inner.width() + 3), -5)
             painter.fillRect(bar, theme.translucent(theme.ACCENT, 0.25))
         if not (formulas := column.formulas(row) if column.formulas else ()):
-            text = option.fontMetrics.elidedText(
-                column.text(row), Qt.TextElideMode.ElideMiddle, int(inner.width())
-            )
-            painter.setPen(QColor(theme.TEXT))
-            painter.drawText(inner, Qt.AlignmentFlag.AlignVCenter, text)
-        elif not paint_in_line(painter, inner, formulas, _POINT_SIZE):
-            self._retry.start()
+            write(painter, inner, column.text(row), theme.TEXT)
+        else:
+            paint_in_line(self._table.viewport(), painter, inner, formulas, _POINT_SIZE)
         painter.restore()

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gsbl_app.ui.widgets.parts import stepped
-from gsbl_app.ui.widgets.typeset import RETRY_MILLISECONDS, Typeset, typeset, typeset_soon
+from gsbl_app.ui.widgets.typeset import Typeset, retry_soon, typeset, typeset_soon
 from gsbl_engine.core.model import Model
 from gsbl_engine.export.equations import as_text
 from gsbl_engine.export.solved import typeset_lines
@@ -42,8 +42,6 @@ class EquationView(QWidget):
         self._pieces: list[list[tuple[str, str]]] = []
         self._lines: list[_Line] = []
         self.highlight = ""
-        self._retry = QTimer(self, singleShot=True, interval=RETRY_MILLISECONDS)
-        self._retry.timeout.connect(self._set)
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
@@ -60,9 +58,6 @@ class EquationView(QWidget):
     def set_highlight(self, label: str) -> None:
         self.highlight = label
         self.update()
-
-    def term_box(self, label: str) -> QRectF:
-        return next(one.box for one in self._placed() if one.label == label)
 
     def image(self) -> QImage:
         """The equations in black on white, fine enough for print."""
@@ -128,7 +123,7 @@ class EquationView(QWidget):
             for line in self._pieces
         ]
         if not all(formula.final for line in self._lines for formula, _ in line):
-            self._retry.start()
+            retry_soon(self, self._set)
         self.updateGeometry()
         self.update()
         self.changed.emit()

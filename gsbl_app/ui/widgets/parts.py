@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QRectF, Qt
 from PySide6.QtGui import QAction, QColor, QKeySequence, QPainter
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -25,6 +25,8 @@ from gsbl_app.ui.widgets.tips import tip
 STRETCH = None
 KEY_GAP = "&nbsp;&nbsp;&nbsp; "  # Qt shrinks an em space to a plain one
 DELETE_KEYS = ("Del", "Backspace")  # the key that a Mac labels "delete" is Backspace
+CENTRE, RIGHT = Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
+Index = QModelIndex | QPersistentModelIndex
 Item = QWidget | QLayout | None
 _ARROWS: dict[int, int] = dict.fromkeys((Qt.Key.Key_Left, Qt.Key.Key_Up), -1)
 _ARROWS |= dict.fromkeys((Qt.Key.Key_Right, Qt.Key.Key_Down), 1)
@@ -94,14 +96,15 @@ def rate_name(state: str, order: int) -> str:
 
 def write(
     painter: QPainter,
-    box: QRect,
+    box: QRect | QRectF,
     text: str,
     colour: str,
     side: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
 ) -> None:
     """Paint one line of text, shortened to fit."""
     painter.setPen(QColor(colour))
-    shortened = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, box.width())
+    room = int(box.width())
+    shortened = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room)
     painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, shortened)
 
 

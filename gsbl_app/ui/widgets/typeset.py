@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -13,10 +13,10 @@ from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-# matplotlib has one formula parser for all threads, so whoever draws with it holds this lock.
-MATPLOTLIB_LOCK = threading.RLock()
-RETRY_MILLISECONDS = 15
-
+_MATPLOTLIB_LOCK = threading.Lock()  # it has one formula parser for all threads
+_RETRY_MILLISECONDS = 15
+# Not asked of the screen: macOS answers 72, though the rows around a formula are sized in pixels.
+_PIXELS_PER_POINT = 96 / 72
 _EM = 100  # outlines are kept at this size, and scaled when painted
 _ASCENT, _DESCENT = 0.8 * _EM, 0.25 * _EM
 _SECONDS_OF_WORK = 0.06
@@ -68,28 +68,31 @@ def typeset(latex: str, point_size: float) -> Typeset:
 
 
 def typeset_soon(latex: str, point_size: float) -> Typeset:
-    """Like `typeset`, but it never holds the window up.
-
-    If the answer is not `final`, ask again after `RETRY_MILLISECONDS`.
-    """
-    if latex in _outlines:
+    """Like `typeset`, but it never holds the window up. If it is not `final`, `retry_soon`."""
+    if latex in _outlines or _allowance().remains():
         return typeset(latex, point_size)
-    if _allowance().remains() and MATPLOTLIB_LOCK.acquire(blocking=False):
-        try:
-            return typeset(latex, point_size)
-        finally:
-            MATPLOTLIB_LOCK.release()
     return Typeset(_plain_outline(latex), _scale(point_size), final=False)
 
 
+def retry_soon(widget: QWidget, again: Callable[[], object]) -> None:
+    """However often a widget asks meanwhile, it is called once, and only if it still exists."""
+    own = Qt.FindChildOption.FindDirectChildrenOnly
+    if (timer := widget.findChild(QTimer, "retry", own)) is None:
+        timer = QTimer(widget, singleShot=True, interval=_RETRY_MILLISECONDS)
+        timer.setObjectName("retry")
+        timer.timeout.connect(again)
+    timer.start()
+
+
 def paint_in_line(
+    widget: QWidget,
     painter: QPainter,
     box: QRectF,
     formulas: Sequence[tuple[str, str]],
     point_size: float,
     centred: bool = False,
-) -> bool:
-    """Paint (LaTeX, colour) pairs on one baseline, shrunk to fit `box`; false if not yet final.
+) -> None:
+    """Paint (LaTeX, colour) pairs of `widget` on one baseline, shrunk to fit `box`.
 
     After the first two, formulas too small to read give way to an ellipsis.
     """
@@ -114,23 +117,16 @@ def paint_in_line(
         piece.paint(painter, QPointF(x, ascent - piece.ascent - height / 2), colour)
         x += piece.size.width() + gap
     painter.restore()
-    return all(piece.final for piece, _ in pieces)
+    if not all(piece.final for piece, _ in pieces):
+        retry_soon(widget, widget.update)
 
 
 class FormulaLabel(QWidget):
     """One formula, in the colour of ordinary text. It shrinks where it would not fit."""
 
-    def __init__(
-        self, latex: str = "", point_size: float = 12, parent: QWidget | None = None
-    ) -> None:
-        super().__init__(parent)
-        self._point_size = point_size
-        self._retry = QTimer(self, singleShot=True, interval=RETRY_MILLISECONDS)
-        self._retry.timeout.connect(self._set)
-        self.set_latex(latex)
-
-    def set_latex(self, latex: str) -> None:
-        self.latex = latex
+    def __init__(self, latex: str, point_size: float = 12) -> None:
+        super().__init__()
+        self.latex, self._point_size = latex, point_size
         self.setAccessibleName(_plain_text(latex))
         self._set()
 
@@ -144,12 +140,12 @@ class FormulaLabel(QWidget):
         formulas = [(self.latex, self.palette().color(self.foregroundRole()).name())]
         with QPainter(self) as painter:
             box = QRectF(self.rect()).adjusted(2, 0, -2, 0)
-            paint_in_line(painter, box, formulas, self._point_size)
+            paint_in_line(self, painter, box, formulas, self._point_size)
 
     def _set(self) -> None:
         self._formula = typeset_soon(self.latex, self._point_size)
         if not self._formula.final:
-            self._retry.start()
+            retry_soon(self, self._set)
         self.updateGeometry()
         self.update()
 
@@ -159,7 +155,7 @@ class _Allowance:
 
     def __init__(self) -> None:
         self._spell_ends: float | None = None
-        self._loader = threading.Thread(target=_load_matplotlib, daemon=True)
+        self._loader = threading.Thread(target=_segments, args=("x",), daemon=True)
         self._loader.start()
 
     def remains(self) -> bool:
@@ -177,13 +173,9 @@ class _Allowance:
 _allowance = cache(_Allowance)
 
 
-def _load_matplotlib() -> None:
-    _segments("x")
-
-
 def _segments(latex: str) -> list[tuple[int, list[float]]] | None:
     """Path codes with their coordinates, or None if mathtext lacks the syntax or a glyph."""
-    with MATPLOTLIB_LOCK:
+    with _MATPLOTLIB_LOCK:
         from matplotlib.font_manager import FontProperties, findfont, get_font
         from matplotlib.textpath import TextPath
 
@@ -233,4 +225,4 @@ def _plain_text(latex: str) -> str:
 
 
 def _scale(point_size: float) -> float:
-    return point_size * QGuiApplication.primaryScreen().logicalDotsPerInch() / 72 / _EM
+    return point_size * _PIXELS_PER_POINT / _EM
