@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QSlider, QStackedWidget
 
 from gsbl_app.document import Document
 from gsbl_app.jobs import Job, Jobs
-from gsbl_app.ui import theme
 from gsbl_app.ui.denoise_layers import noise_in_words, signal_layers
 from gsbl_app.ui.page import SECTIONS, Hint, Page
 from gsbl_app.ui.rail import Activity
@@ -23,7 +22,7 @@ from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.editors import ignore_wheel
 from gsbl_app.ui.widgets.field_stages import RecoveredField
 from gsbl_app.ui.widgets.notice_bar import NoticeBar, remedies
-from gsbl_app.ui.widgets.parts import KEY_GAP, STRETCH, button, column, frame, label, row
+from gsbl_app.ui.widgets.parts import STRETCH, button, column, frame, label, row
 from gsbl_app.ui.widgets.training_control import TrainingControl
 from gsbl_app.ui.widgets.training_view import TrainingView
 from gsbl_engine.core.progress import Event, Progress
@@ -191,8 +190,7 @@ class DenoisePage(Page):
         layers = signal_layers(self.denoised, own, dataset, state)
         for plot, one in zip(self.plots, layers, strict=True):
             plot.show_layers(one)
-        key = layers[0].key(layers[0].colour)
-        self.plots[0].setTitle(KEY_GAP.join(key), size="9pt", color=theme.MUTED)
+        self.plots[0].show_key()
         unit = self.denoised.study.variables.unit(self.state.currentText())
         self.noise.setText(noise_in_words(own, state, unit))
         self._draw_training()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
@@ -25,6 +26,9 @@ from gsbl_app.ui.welcome import WelcomePage
 from gsbl_app.ui.widgets.notice_bar import NoticeBar
 from gsbl_app.ui.widgets.parts import STRETCH, column, frame, label, row
 from gsbl_engine.core.wording import counted
+
+if TYPE_CHECKING:
+    from gsbl_app.ui.results_host import ResultsHost
 
 _WARMING = "Preparing the solvers. This is slow only the first time."
 
@@ -93,18 +97,10 @@ class MainWindow(QMainWindow):
             self.discover()
 
     def export(self) -> None:
-        from gsbl_app.ui.results_host import ResultsHost
-
-        self.visit(Step.RESULTS)
-        if isinstance(host := self.pages[Step.RESULTS], ResultsHost):
-            host.export()
+        self._visit_results().export()
 
     def compare(self, numbers: list[int]) -> None:
-        from gsbl_app.ui.results_host import ResultsHost
-
-        self.visit(Step.RESULTS)
-        if isinstance(host := self.pages[Step.RESULTS], ResultsHost):
-            host.compare(numbers)
+        self._visit_results().compare(numbers)
 
     def restore_layout(self) -> None:
         """Qt moves a window whose screen is gone onto one that is there."""
@@ -191,6 +187,10 @@ class MainWindow(QMainWindow):
         from gsbl_app.ui.results_host import ResultsHost
 
         return ResultsHost(self.document, self.discovery, self.discover)
+
+    def _visit_results(self) -> ResultsHost:
+        self.visit(Step.RESULTS)
+        return cast("ResultsHost", self.pages[Step.RESULTS])
 
     def _open_project(self, path: Path, others: list[Path]) -> None:
         self.files.open(path, partial(self.importer.open_paths, others))

@@ -13,6 +13,7 @@ from gsbl_app.ui import theme
 from gsbl_app.ui.readiness import assess
 from gsbl_app.ui.widgets.marking import MarkingBox
 from gsbl_app.ui.widgets.parts import escaped
+from gsbl_app.ui.widgets.plot import style_plot
 from gsbl_app.ui.widgets.traces import Trace, thinned
 from gsbl_engine.core.expression import TIME
 from gsbl_engine.export.curves import axis_label
@@ -102,7 +103,7 @@ class OverlayPlot(pg.GraphicsLayoutWidget):
         self.strips = [_Strip() for _ in self._symbols]
         for line, strip in enumerate(self.strips):
             self.addItem(strip, line, 0)
-            theme.style_plot(strip, self.show_all)
+            style_plot(strip, self.show_all)
             strip.setPreferredHeight(_PLOT_HEIGHT + _AXIS_HEIGHT * (strip is self.strips[-1]))
             strip.getAxis("bottom").setStyle(showValues=strip is self.strips[-1])
             strip.vb.marked.connect(self.marked)

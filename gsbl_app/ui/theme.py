@@ -5,20 +5,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
-
-from gsbl_app.ui.widgets.plot_keys import PlotKeys
-
-if TYPE_CHECKING:
-    from pyqtgraph import PlotItem
 
 # Light, then dark. No value occurs twice, so that `recolour` can tell a colour's name from it.
 COLOURS = {
@@ -83,26 +76,6 @@ def translucent(colour: str, opacity: float) -> QColor:
     faded = QColor(colour)
     faded.setAlphaF(opacity)
     return faded
-
-
-def style_plot(plot_item: PlotItem, home: Callable[[], object] | None = None) -> None:
-    """Quiet axes on a plain ground, showing the numbers as they are in the data.
-
-    `home` shows everything, for a plot that cannot leave that to its automatic range.
-    """
-    now, box = colours(), plot_item.getViewBox()
-    plot_item.setMenuEnabled(False)
-    plot_item.layout.setContentsMargins(1, 7, 4, 1)  # room for the outermost numbers
-    box.setBackgroundColor(now["SURFACE"])
-    if view := plot_item.getViewWidget():
-        view.setBackground(now["SURFACE"])
-        PlotKeys(view, box, home or box.enableAutoRange)
-    for side in ("left", "bottom"):
-        axis = plot_item.getAxis(side)
-        axis.setPen(now["FAINT"])
-        axis.setTextPen(now["MUTED"])
-        axis.enableAutoSIPrefix(False)
-        axis.setStyle(maxTickLevel=1, tickLength=4)
 
 
 def _tick_name() -> str:

@@ -28,4 +28,4 @@ def test_an_ambiguous_result_offers_an_experiment(qtbot, window):
     qtbot.mouseClick(tab.suggest, Qt.MouseButton.LeftButton)
     qtbot.waitUntil(lambda: not window.discovery.running, timeout=120_000)
     assert re.search(r"from x = 1\.\d+ and x_t = 0,", tab.sentence.text()) and not document.stale
-    assert "Rival 1" in tab.key.toolTip() and len(tab.plots[0].curves) >= 4
+    assert "Rival 1" in tab.key.toolTip() and len(tab.plots[0].overlays) >= 4

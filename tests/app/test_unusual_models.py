@@ -9,8 +9,9 @@ import pytest
 from recordings import dataset, noisy, solution
 
 from gsbl_app.ui.readiness import assess
+from gsbl_app.ui.results.compare_plot import RunsPlot
 from gsbl_app.ui.steps import Step
-from gsbl_engine import Settings, discover, exports, save_export
+from gsbl_engine import Comparison, Settings, discover, exports, save_export
 from gsbl_engine.project.contents import Entry
 
 TIME = np.linspace(0, 12, 121)
@@ -74,3 +75,15 @@ def test_every_export_is_written_and_the_script_agrees(found, tmp_path):
     script = runpy.run_path(str(tmp_path / "python.py"))
     solved = script["simulate"](script["RUNS"][0], band.time)
     assert (np.abs(solved - band.mean) < 3 * band.std + 1e-6).all()
+
+
+def test_the_compare_plot_shows_every_state_as_predicted(qtbot, found):
+    _, result = found
+    qtbot.addWidget(plot := RunsPlot())
+    for state, mean in zip(
+        result.model.variables.states, result.predictions[0].mean.T, strict=True
+    ):
+        plot.show_runs(Comparison({"one": result}), "a", state, {"one": "#0000ff"})
+        low, high = plot.viewRange()[1]
+        assert plot.overlays[-1].getData()[1] == pytest.approx(mean)
+        assert low <= mean.min() and mean.max() <= high

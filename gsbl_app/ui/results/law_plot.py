@@ -7,8 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
 from gsbl_app.ui import theme
-from gsbl_app.ui.simulate.framed_plot import FramedPlot
-from gsbl_app.ui.widgets.band_plot import Layers
+from gsbl_app.ui.widgets.band_plot import BandPlot, Layers
 from gsbl_app.ui.widgets.parts import escaped
 from gsbl_engine.core.laws import Laws
 from gsbl_engine.core.model import Model
@@ -16,7 +15,7 @@ from gsbl_engine.export.numbers import STANDARD_ERRORS
 from gsbl_engine.export.palette import dataset_colour
 
 
-class LawPlot(FramedPlot):
+class LawPlot(BandPlot):
     def __init__(self) -> None:
         super().__init__()
         self.bars = pg.PlotCurveItem()
@@ -29,7 +28,7 @@ class LawPlot(FramedPlot):
         title, at = laws.conditions.titles[law.condition], laws.conditions.values[:, law.condition]
         lines, bands = [(law.grid, law.curve)], [(law.grid, law.lower, law.upper)]
         subject = law.label, title, law.grid[0], law.grid[-1]
-        self.show_layers(Layers(subject, theme.MUTED, title, law.label, lines=lines, bands=bands))
+        layers = Layers(subject, theme.MUTED, title, law.label, lines=lines, bands=bands)
         known = np.flatnonzero(np.isfinite(at))
         reach = STANDARD_ERRORS * model.std[known, coefficient]
         ends = np.column_stack([mean[known] - reach, mean[known] + reach]).ravel()
@@ -45,7 +44,7 @@ class LawPlot(FramedPlot):
             ends, np.clip([law.lower, law.upper], ends.min() - span, ends.max() + span).flat
         ]
         low, high = np.nanmin(shown) - span / 50, np.nanmax(shown) + span / 50
-        self.frame_box(QRectF(law.grid[0], low, np.ptp(law.grid), high - low))
+        self.show_layers(layers, QRectF(law.grid[0], low, np.ptp(law.grid), high - low))
 
 
 def _tip(x: float, y: float, data: str) -> str:

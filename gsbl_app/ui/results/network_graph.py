@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
@@ -13,6 +12,7 @@ from gsbl_app.ui.results.chart import Chart
 from gsbl_app.ui.results.view import View
 from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.parts import column, escaped, label, row
+from gsbl_app.ui.widgets.plot import Plot
 from gsbl_engine.core.wording import counted
 from gsbl_engine.export.ensemble import ensemble_of, network_layout, percentage
 from gsbl_engine.export.latex import places_latex
@@ -110,9 +110,8 @@ class NetworkView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.graph, self.edge, self.scatter = NetworkGraph(), Choice("Edge", 20), pg.PlotWidget()
-        theme.style_plot(self.scatter.getPlotItem())
-        self.scatter.setAccessibleName("Scatter of two coefficients")
+        self.graph, self.edge = NetworkGraph(), Choice("Edge", 20)
+        self.scatter = Plot("Scatter of two coefficients")
         self.points = self.scatter.plot(pen=None, symbol="o", symbolSize=6, symbolPen=None)
         self._note = label(role="muted")
         self.graph.edge_clicked.connect(self.edge.setCurrentIndex)

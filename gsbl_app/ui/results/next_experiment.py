@@ -12,8 +12,7 @@ from PySide6.QtWidgets import QLineEdit
 from gsbl_app.ui import theme
 from gsbl_app.ui.page import Hint
 from gsbl_app.ui.results.view import Tab
-from gsbl_app.ui.simulate.framed_plot import FramedPlot
-from gsbl_app.ui.widgets.band_plot import Layers
+from gsbl_app.ui.widgets.band_plot import BandPlot, Layers, Overlay
 from gsbl_app.ui.widgets.parts import (
     KEY_GAP,
     WorkButton,
@@ -40,44 +39,33 @@ _LONGEST_NAME = 44
 _INVITATION = "Other models are not ruled out. A run from the right start or input can decide."
 
 
-class ExpectationPlot(FramedPlot):
+class ExpectationPlot(BandPlot):
     """What each model expects of the telling state or, if `relative`, its gap from the best."""
 
     def __init__(self, relative: bool) -> None:
         super().__init__()
         self._relative = relative
-        self.curves: list[pg.GraphicsObject] = []
+        dotted = pg.mkPen(theme.TEXT, style=Qt.PenStyle.DotLine)
+        self._noise = {side: pg.InfiniteLine(0, 0, dotted) for side in (-1, 1) if relative}
+        for line in self._noise.values():
+            self.addItem(line, ignoreBounds=True)
 
     def show_suggestion(self, found: Suggestion, variables: Variables) -> None:
         j, time = found.state, found.bands[0].time
         base = found.bands[0].mean[:, j] * self._relative
         name = variables.states[j]
         upward = f"{name} less the best model's" if self._relative else axis_label(variables, name)
-        self.show_layers(Layers(found.scenario, theme.TEXT, axis_label(variables, TIME), upward))
-        ends = np.clip(
-            [(one.lower[:, j], one.upper[:, j]) for one in found.bands] - base, *found.limits(base)
-        )
+        curves = np.array([(one.mean, one.lower, one.upper) for one in found.bands])[..., j] - base
+        overlays = [Overlay(dataset_colour(k), time, *own) for k, own in enumerate(curves)]
+        ends, noise = np.clip(curves[:, 1:], *found.limits(base)), found.noise[j]
         low, high = np.nanmin(ends, initial=np.inf), np.nanmax(ends, initial=-np.inf)
-        noise = found.noise[j]
-        self.frame_box(QRectF(time[0], low - noise, np.ptp(time), high - low + 2 * noise))
-        while self.curves:
-            self.removeItem(self.curves.pop())
-        for k, band in enumerate(found.bands):
-            lower, upper, mean = (
-                self._frame.tamed(time, one[:, j] - base)
-                for one in (band.lower, band.upper, band.mean)
-            )
-            edges = [pg.PlotCurveItem(*edge) for edge in (lower, upper)]
-            self.curves.append(
-                pg.FillBetweenItem(*edges, theme.translucent(dataset_colour(k), 0.14))
-            )
-            self.curves.append(pg.PlotCurveItem(*mean, pen=dataset_colour(k), antialias=True))
-        dotted = pg.mkPen(theme.TEXT, style=Qt.PenStyle.DotLine)
-        self.curves += [
-            pg.InfiniteLine(side * noise, 0, dotted) for side in (-1, 1) * self._relative
-        ]
-        for item in self.curves:
-            self.addItem(item, ignoreBounds=True)
+        labels = axis_label(variables, TIME), upward
+        self.show_layers(
+            Layers(found.scenario, theme.TEXT, *labels, overlays=overlays),
+            QRectF(time[0], low - noise, np.ptp(time), high - low + 2 * noise),
+        )
+        for side, line in self._noise.items():
+            line.setValue(side * noise)
 
 
 class NextExperimentTab(Tab):

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import Signal
 
 from gsbl_app.ui import theme
+from gsbl_app.ui.widgets.plot import FixedPlot
 from gsbl_engine.core.result import Result
 from gsbl_engine.core.value import Array
 from gsbl_engine.core.wording import counted
@@ -16,19 +17,14 @@ _LOWEST_SCORE = -1e12
 _MOST_TICKS = 8
 
 
-class ScorePlot(pg.PlotWidget):
+class ScorePlot(FixedPlot):
     """The score axis is linear near the best and logarithmic below, as scores span decades."""
 
     rival_chosen = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__(enableMenu=False)
-        theme.style_plot(self.getPlotItem())
-        self.setAccessibleName("Score against number of terms")
-        self.setLabel("bottom", "Number of terms")
-        self.setLabel("left", "Log probability, less the best")
-        self.setMouseEnabled(False, False)
-        self.hideButtons()
+        labels = {"bottom": "Number of terms", "left": "Log probability, less the best"}
+        super().__init__("Score against number of terms", **labels)
         self._front = pg.PlotCurveItem(pen=pg.mkPen(theme.FAINT, width=1.5), antialias=True)
         self.points = pg.ScatterPlotItem(hoverable=True, hoverPen=theme.TEXT, tip=self._tip)
         self.points.sigClicked.connect(self._clicked)

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainterPath
-from PySide6.QtWidgets import QGraphicsPathItem, QGridLayout, QStackedLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QStackedLayout, QWidget
 
 from gsbl_app.ui import theme
 from gsbl_app.ui.results.controls import Switch
+from gsbl_app.ui.widgets.band_plot import band_item
 from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.field_plot import FieldMaps, FieldPlot
 from gsbl_app.ui.widgets.parts import KEY_GAP, column, escaped, frame, key_entry, label, row
-from gsbl_engine.core.value import Array
+from gsbl_app.ui.widgets.plot import Plot
 from gsbl_engine.export.field_maps import FieldMap
 from gsbl_engine.export.sensitivity_pictures import Graph
 
@@ -23,10 +23,9 @@ MAPS, SURFACE = "Maps", "Surface"
 _MAPS_AT_ONCE = 6
 
 
-class GraphPlot(pg.PlotWidget):
+class GraphPlot(Plot):
     def __init__(self) -> None:
-        super().__init__(enableMenu=False)
-        theme.style_plot(self.getPlotItem())
+        super().__init__()
         self.setMinimumSize(180, 100)
         self.graph: Graph | None = None
 
@@ -35,7 +34,7 @@ class GraphPlot(pg.PlotWidget):
         item = self.getPlotItem()
         item.clear()
         item.setLogMode(y=graph.is_ratio)
-        item.setTitle(escaped(graph.title), size="9pt", color=theme.TEXT)
+        self.set_caption(escaped(graph.title), theme.TEXT)
         for side, text in zip(("bottom", "left"), graph.labels, strict=True):
             item.setLabel(side, escaped(text))
         ticks = [(np.log10(tick), f"{tick:g}") for tick in graph.factors]
@@ -44,7 +43,7 @@ class GraphPlot(pg.PlotWidget):
         self.setAccessibleName(f"{graph.title}: {graph.labels[1]} over time")
         for curve in graph.curves:
             if curve.band is not None:
-                item.addItem(_band(graph.time, curve.band, curve.colour))
+                item.addItem(band_item(graph.time, curve.band[0], curve.band[1], curve.colour))
             pen = pg.mkPen(curve.colour, width=1.5)
             line = item.plot(graph.time, curve.values, pen=pen, connect="finite", antialias=True)
             line.curve.setSegmentedLineMode("on")
@@ -54,19 +53,6 @@ class GraphPlot(pg.PlotWidget):
         item.enableAutoRange()
         if graph.limits:
             item.setYRange(*graph.limits, padding=0)
-
-
-def _band(time: Array, band: Array, colour: str) -> QGraphicsPathItem:
-    known, path = np.isfinite(band[0] + band[1]), QPainterPath()
-    for part in np.split(np.arange(len(time)), np.flatnonzero(np.diff(known)) + 1):
-        if known[part[0]]:
-            back = part[::-1]
-            edge = np.r_[time[part], time[back]], np.r_[band[0, part], band[1, back]]
-            path.addPath(pg.arrayToQPath(*edge))
-    item = QGraphicsPathItem(path)
-    item.setPen(Qt.PenStyle.NoPen)
-    item.setBrush(theme.translucent(colour, 0.22))
-    return item
 
 
 class Graphs(QWidget):

@@ -12,6 +12,7 @@ from gsbl_app.ui import theme
 from gsbl_app.ui.results.table import Column, Table
 from gsbl_app.ui.results.view import Tab
 from gsbl_app.ui.widgets.parts import STRETCH, button, column, escaped, label, row
+from gsbl_app.ui.widgets.plot import FixedPlot
 from gsbl_engine.core.result import Result
 from gsbl_engine.core.thresholds import Plateau, ThresholdCurve, ThresholdPath
 from gsbl_engine.export.comparison_text import misfit_text, span_text
@@ -86,18 +87,13 @@ class ThresholdTab(Tab):
         self.run_requested.emit({"threshold": threshold})
 
 
-class ThresholdPlot(pg.PlotWidget):
+class ThresholdPlot(FixedPlot):
     """The horizontal axis holds the threshold's logarithm."""
 
     proposed = Signal(float)
 
     def __init__(self) -> None:
-        super().__init__(enableMenu=False)
-        theme.style_plot(self.getPlotItem())
-        self.setAccessibleName("Terms kept against threshold")
-        self.setLabel("left", "Terms kept")
-        self.setMouseEnabled(False, False)
-        self.hideButtons()
+        super().__init__("Terms kept against threshold", left="Terms kept")
         self.addLegend(offset=(-10, 6), labelTextColor=theme.TEXT)
         self._mark = pg.InfiniteLine(pen=pg.mkPen(theme.TEXT, dash=[4, 4]))
         self.scene().sigMouseClicked.connect(self._clicked)

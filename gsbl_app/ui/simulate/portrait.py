@@ -12,9 +12,8 @@ from PySide6.QtWidgets import QWidget
 
 from gsbl_app.ui import theme
 from gsbl_app.ui.results.table import Column, Table
-from gsbl_app.ui.simulate.framed_plot import FramedPlot
 from gsbl_app.ui.simulate.series import OUTSIDE
-from gsbl_app.ui.widgets.band_plot import Layers
+from gsbl_app.ui.widgets.band_plot import BandPlot, Layers
 from gsbl_app.ui.widgets.parts import KEY_GAP, column, key_entry, label
 from gsbl_engine.core.simulation import NEUTRAL, SADDLE, STABLE, UNSTABLE, Portrait, Simulation
 from gsbl_engine.core.value import Array
@@ -31,7 +30,7 @@ _MARKS = {STABLE: ("o", "⬤"), UNSTABLE: ("o", "◯"), SADDLE: ("x", "✕"), NE
 _BARB, _ROWS_SHOWN, _ROW_HEIGHT = 0.35, 3, 28
 
 
-class PortraitPlot(FramedPlot):
+class PortraitPlot(BandPlot):
     """`picked` gives the place of a click."""
 
     picked = Signal(float, float)
@@ -61,14 +60,13 @@ class PortraitPlot(FramedPlot):
             dots_name="Recorded",
             line_name="Simulation",
         )
-        self.show_layers(layers)
-        self.frame_box(QRectF(*(QPointF(*corner) for corner in portrait.box)))
+        self.show_layers(layers, QRectF(*(QPointF(*corner) for corner in portrait.box)))
         strokes = _arrows(portrait) if len(variables.phase) > 1 else _rate_curve(portrait)
         for item, points, pen in (
             (self.arrows, strokes, pg.mkPen(theme.FAINT)),
             (self.outside, simulation.outside_path, pg.mkPen(theme.AMBER, width=2)),
         ):
-            item.setData(*self._frame.tamed(*points.T), connect="finite", pen=pen, antialias=True)
+            item.setData(*self.tamed(*points.T), connect="finite", pen=pen, antialias=True)
         self.points.setData(_spots(simulation, colour))
 
     def _pick(self, click: Any) -> None:

@@ -10,8 +10,7 @@ from PySide6.QtGui import QColor, QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem, QGridLayout, QWidget
 
 from gsbl_app.ui import theme
-from gsbl_app.ui.simulate.framed_plot import FramedPlot
-from gsbl_app.ui.widgets.band_plot import Layers
+from gsbl_app.ui.widgets.band_plot import BandPlot, Layers
 from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.parts import KEY_GAP, STRETCH, column, key_entry, label, row
 from gsbl_engine.core.expression import TIME
@@ -23,7 +22,7 @@ OUTSIDE = "Outside the data's range"
 _PLOTS_A_PAGE, _MOST_ROWS, _AXIS_WIDTH = 6, 3, 62
 
 
-class TrajectoryPlot(FramedPlot):
+class TrajectoryPlot(BandPlot):
     """It keeps the simulation in view, and tints the times at which that extrapolates."""
 
     def __init__(self) -> None:
@@ -36,9 +35,8 @@ class TrajectoryPlot(FramedPlot):
 
     def show_variable(self, simulation: Simulation, name: str) -> None:
         layers, (low, high) = _layers(simulation, name)
-        self.show_layers(layers)
         time, height = simulation.time, high - low
-        self.frame_box(QRectF(time[0], low, time[-1] - time[0], height))
+        self.show_layers(layers, QRectF(time[0], low, time[-1] - time[0], height))
         stretches = QPainterPath()
         for first, last in simulation.excursions:
             stretches.addRect(QRectF(first, low - 20 * height, last - first, 41 * height))

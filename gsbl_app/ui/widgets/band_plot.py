@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainterPath
-from PySide6.QtWidgets import QGraphicsPathItem, QWidget
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from gsbl_app.ui import theme
 from gsbl_app.ui.widgets.parts import KEY_GAP, escaped, key_entry
+from gsbl_app.ui.widgets.plot import Plot
 from gsbl_app.ui.widgets.thinning import extremes, in_view, scatter
 from gsbl_engine.core.expression import TIME
 from gsbl_engine.core.result import Prediction
@@ -25,6 +27,16 @@ Points = tuple[Array, Array]
 _MOST_POINTS = 3000
 _SPANS_BEYOND_THE_DATA = 1.0  # how far a runaway model may stretch the axes
 _SPANS_PAINTED = 1e3  # Qt paints huge coordinates slowly and wrongly
+
+
+class Overlay(NamedTuple):
+    """One of several models' predictions, each of which has a colour of its own."""
+
+    colour: str
+    x: Array
+    mean: Array
+    lower: Array
+    upper: Array
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,7 @@ class Layers:
     bands: Sequence[tuple[Array, Array, Array]] = ()
     glitches: Sequence[Points] = ()
     held_out: Sequence[Points] = ()
+    overlays: Sequence[Overlay] = ()
     dots_name: str = "Measured"
     line_name: str = "Mean prediction"
     level: float = 0.0
@@ -84,11 +97,11 @@ def prediction_layers(
     )
 
 
-class BandPlot(pg.PlotWidget):
+class BandPlot(Plot):
     """Long recordings are thinned to what is in view, so zooming in reveals every sample."""
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent, enableMenu=False)
+    def __init__(self) -> None:
+        super().__init__()
         self.layers = Layers(None, theme.TEXT, "", "")
         self._frame = _Frame()
         self.band = QGraphicsPathItem()
@@ -98,7 +111,7 @@ class BandPlot(pg.PlotWidget):
         self.line = pg.PlotCurveItem(pen=pg.mkPen(theme.TEXT, width=1.4), antialias=True)
         self.line.setSegmentedLineMode("on")
         self.glitches = pg.ScatterPlotItem(symbol="x", size=9, pen=None, brush=theme.ERROR)
-        theme.style_plot(self.getPlotItem())
+        self.overlays: list[QGraphicsItem] = []
         self.addItem(self._frame)
         for item in (self.band, self.dots, self.held_out, self.line, self.glitches):
             self.addItem(item, ignoreBounds=True)
@@ -111,11 +124,14 @@ class BandPlot(pg.PlotWidget):
         self, study: Study, predictions: Sequence[Prediction], dataset: int, state: int
     ) -> None:
         """Show one state of one dataset, with a key above it."""
-        layers = prediction_layers(study, predictions, dataset, state)
-        self.show_layers(layers)
-        self.setTitle(KEY_GAP.join(layers.key(layers.colour)), size="9pt", color=theme.MUTED)
+        self.show_layers(prediction_layers(study, predictions, dataset, state))
+        self.show_key()
 
-    def show_layers(self, layers: Layers) -> None:
+    def show_key(self, *further: str) -> None:
+        self.set_caption(KEY_GAP.join([*self.layers.key(self.layers.colour), *further]))
+
+    def show_layers(self, layers: Layers, home: QRectF | None = None) -> None:
+        """`home` is what is in view until the user zooms; by default, the data and the models."""
         new_subject = layers.subject != self.layers.subject
         self.layers, self._drawn = layers, None
         self.setLabel("bottom", escaped(layers.x_label))
@@ -128,14 +144,22 @@ class BandPlot(pg.PlotWidget):
             (self.glitches, _joined(layers.glitches)),
         ]
         edges = [(x, edge) for x, *band in layers.bands for edge in band]
+        edges += [(x, curve) for _, x, *curves in layers.overlays for curve in curves]
         measured = np.hstack([_corners(dots), _corners(held_out)])
         everything = np.hstack([measured, _corners(_joined([*layers.lines, *edges]))])
         self._extent = (everything[0].min(initial=np.inf), everything[0].max(initial=-np.inf))
-        self._frame.set_box(_home(measured, everything, bool(layers.bands)))
+        self._frame.set_box(_home(measured, everything, bool(edges)) if home is None else home)
         if new_subject:
             self.enableAutoRange()
         self.getViewBox().updateAutoRange()
         self._draw()
+
+    def tamed(self, x: Array, y: Array) -> Array:
+        """The points, (2, points), with any that run away brought near enough to paint."""
+        box = self._frame.boundingRect()
+        centre = np.array([[box.center().x()], [box.center().y()]])
+        reach = _SPANS_PAINTED * np.array([[box.width()], [box.height()]])
+        return np.clip([x, y], centre - reach, centre + reach)
 
     def _visible_span(self) -> tuple[float, float]:
         low, high = self.viewRange()[0]
@@ -151,6 +175,7 @@ class BandPlot(pg.PlotWidget):
         self._drawn = span
         self._draw_lines(span)
         self._draw_bands(span)
+        self._draw_overlays(span)
 
     def _draw_dots(self, span: Sequence[float]) -> None:
         for item, (x, y) in self._scattered:
@@ -164,25 +189,54 @@ class BandPlot(pg.PlotWidget):
         return {"size": size, "brush": theme.translucent(self.layers.colour, opacity)}
 
     def _draw_lines(self, span: Sequence[float]) -> None:
-        parts = [np.empty((2, 0))]
-        for x, y in self.layers.lines:
-            most = _MOST_POINTS // len(self.layers.lines) + 100
-            shown = extremes(y, _rows(x, span, most), most)
-            parts += [self._frame.tamed(x[shown], y[shown]), np.full((2, 1), np.nan)]
+        parts, lines = [np.empty((2, 0))], self.layers.lines
+        for x, y in lines:
+            parts += [self._thinned(span, len(lines), x, y), np.full((2, 1), np.nan)]
         self.line.setData(*np.hstack(parts), connect="finite")
 
     def _draw_bands(self, span: Sequence[float]) -> None:
-        path = QPainterPath()
+        path, bands = QPainterPath(), self.layers.bands
         path.setFillRule(Qt.FillRule.WindingFill)
-        for x, lower, upper in self.layers.bands:
-            most = _MOST_POINTS // len(self.layers.bands) + 100
-            shown = extremes(upper, _rows(x, span, most), most)
-            shown = shown[~np.isnan(lower[shown]) & ~np.isnan(upper[shown])]
-            back = shown[::-1]
-            edge = self._frame.tamed(np.r_[x[shown], x[back]], np.r_[lower[shown], upper[back]])
-            path.addPath(pg.arrayToQPath(*edge))
+        for band in bands:
+            path.addPath(_band_path(*self._thinned(span, len(bands), *band)))
         self.band.setPath(path)
         self.band.setBrush(_shade(self.layers.colour))
+
+    def _draw_overlays(self, span: Sequence[float]) -> None:
+        while self.overlays:
+            self.removeItem(self.overlays.pop())
+        for colour, *curves in self.layers.overlays:
+            x, mean, lower, upper = self._thinned(span, len(self.layers.overlays), *curves)
+            pen = pg.mkPen(colour, width=1.5)
+            line = pg.PlotCurveItem(x, mean, pen=pen, connect="finite", antialias=True)
+            line.setSegmentedLineMode("on")
+            self.overlays += [band_item(x, lower, upper, colour), line]
+        for item in self.overlays:
+            self.addItem(item, ignoreBounds=True)
+
+    def _thinned(self, span: Sequence[float], sharers: int, x: Array, *curves: Array) -> Array:
+        """`x` and the curves, at the extremes of the last. `sharers` divide the points allowed."""
+        most = _MOST_POINTS // sharers + 100
+        shown = extremes(curves[-1], _rows(x, span, most), most)
+        tamed = [self.tamed(x[shown], y[shown]) for y in curves]
+        return np.array([tamed[0][0], *(y for _, y in tamed)])
+
+
+def band_item(x: Array, lower: Array, upper: Array, colour: str) -> QGraphicsPathItem:
+    """Paler than a band that stands alone, since others show through it."""
+    item = QGraphicsPathItem(_band_path(x, lower, upper))
+    item.setPen(Qt.PenStyle.NoPen)
+    item.setBrush(theme.translucent(colour, 0.2))
+    return item
+
+
+def _band_path(x: Array, lower: Array, upper: Array) -> QPainterPath:
+    """It has a gap wherever an edge is unknown."""
+    known, path = np.flatnonzero(np.isfinite(lower + upper)), QPainterPath()
+    for part in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
+        back = part[::-1]
+        path.addPath(pg.arrayToQPath(np.r_[x[part], x[back]], np.r_[lower[part], upper[back]]))
+    return path
 
 
 class _Frame(pg.GraphicsObject):
@@ -196,11 +250,6 @@ class _Frame(pg.GraphicsObject):
         self.prepareGeometryChange()
         self._box = box
         self.informViewBoundsChanged()
-
-    def tamed(self, x: Array, y: Array) -> Array:
-        centre = np.array([[self._box.center().x()], [self._box.center().y()]])
-        reach = _SPANS_PAINTED * np.array([[self._box.width()], [self._box.height()]])
-        return np.clip([x, y], centre - reach, centre + reach)
 
     def boundingRect(self) -> QRectF:
         return self._box

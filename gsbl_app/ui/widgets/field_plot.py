@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QStackedLayout, QWidget
 from gsbl_app.ui import theme
 from gsbl_app.ui.widgets.marking import MarkingBox, Span
 from gsbl_app.ui.widgets.parts import column, escaped, label
+from gsbl_app.ui.widgets.plot import Plot
 from gsbl_app.ui.widgets.shades import colour_map
 from gsbl_app.ui.widgets.surface_view import SurfaceView
 from gsbl_engine.export.field_maps import FieldMap
@@ -30,7 +31,7 @@ class FieldPlot(QWidget):
         super().__init__(parent)
         self.shown: FieldMap | None = None
         self.surface, self.view = SurfaceView(), MarkingBox(upright=True, marking=False)
-        self.title, self.plot = label(), pg.PlotWidget(viewBox=self.view, enableMenu=False)
+        self.title, self.plot = label(), Plot(viewBox=self.view)
         self.title.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.image = pg.ImageItem(axisOrder="row-major")
@@ -62,7 +63,6 @@ class FieldPlot(QWidget):
 
     def _lay_out(self) -> None:
         item = self.plot.getPlotItem()
-        theme.style_plot(item)
         item.addItem(self.image)
         item.addItem(self.marker, ignoreBounds=True)
         item.hideButtons()

@@ -9,22 +9,17 @@ import pyqtgraph as pg
 
 from gsbl_app.ui import theme
 from gsbl_app.ui.widgets.parts import escaped
+from gsbl_app.ui.widgets.plot import FixedPlot
 from gsbl_engine.core.ensemble import Front
 from gsbl_engine.export.ensemble import form_text
 from gsbl_engine.export.palette import dataset_colour
 
 
-class FrontPlot(pg.PlotWidget):
+class FrontPlot(FixedPlot):
     """The large point of each front is the equation that balances the two best."""
 
     def __init__(self) -> None:
-        super().__init__(enableMenu=False)
-        theme.style_plot(self.getPlotItem())
-        self.setAccessibleName("Pareto front")
-        self.setLabel("bottom", "Number of terms")
-        self.setLabel("left", "Relative residual")
-        self.setMouseEnabled(False, False)
-        self.hideButtons()
+        super().__init__("Pareto front", bottom="Number of terms", left="Relative residual")
         self.addLegend(offset=(-10, 10), labelTextColor=theme.TEXT)
 
     def show_fronts(self, fronts: Sequence[Front]) -> None:

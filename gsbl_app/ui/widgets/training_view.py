@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
 from gsbl_app.ui import theme
 from gsbl_app.ui.widgets.band_plot import BandPlot, Layers
-from gsbl_app.ui.widgets.parts import KEY_GAP, column, row
+from gsbl_app.ui.widgets.parts import column, row
+from gsbl_app.ui.widgets.plot import Plot
 from gsbl_engine.core.expression import TIME
 from gsbl_engine.core.training import Training
 from gsbl_engine.export.curves import axis_label
@@ -33,11 +33,9 @@ class TrainingView(QWidget):
         self.title = ""
         self.signal, self.noise = BandPlot(), BandPlot()
         self.noise.setXLink(self.signal)
-        self.loss = pg.PlotWidget(enableMenu=False)
-        self.loss.setAccessibleName("Loss against gradient step")
+        self.loss = Plot("Loss against gradient step")
         self.loss.setLabels(left="Loss", bottom="Gradient step")
         self.loss.setLogMode(y=True)
-        theme.style_plot(self.loss.getPlotItem())
         self.loss.getAxis("left").setTicks([_LOSS_TICKS])
         self.losses = self.loss.plot(pen=theme.ACCENT)
         self._total = 0
@@ -68,7 +66,7 @@ class TrainingView(QWidget):
         )
         self.signal.show_layers(cleaned)
         self.noise.show_layers(noise)
-        self.signal.setTitle(KEY_GAP.join(cleaned.key(blank.colour)), size="9pt", color=theme.MUTED)
+        self.signal.show_key()
         self._show_loss(training)
 
     def _show_loss(self, training: Training) -> None:
@@ -76,4 +74,4 @@ class TrainingView(QWidget):
             self._total = training.total
             self.loss.setXRange(0, training.total)
         self.losses.setData(np.arange(1, len(training.losses) + 1), training.losses)
-        self.loss.setTitle(f"q = {training.reach} each way", size="9pt", color=theme.MUTED)
+        self.loss.set_caption(f"q = {training.reach} each way")
