@@ -78,6 +78,7 @@ class Library:
     ) -> None:
         self.variables, self.candidates, self.fixed = variables, tuple(candidates), fixed
         self.side_options, self.sides = side_options, tuple(own[0] for own in side_options)
+        self.equations = np.array([one.equation for one in self.candidates], dtype=int)
         self.required = np.array([one.required for one in self.candidates], dtype=bool)
         self.shared = np.array([one.shared for one in self.candidates], dtype=bool)
         self.signs = np.array([one.sign for one in self.candidates], dtype=int)
@@ -137,7 +138,7 @@ class Library:
         terms = support[~self.is_inner[support]]
         if not (holds_rate := self.holds_rate[terms]).any():
             return False
-        equations = np.array([self.candidates[k].equation for k in terms])
+        equations = self.equations[terms]
         driven = {*equations[~holds_rate], *(equation for equation, _ in self.fixed)}
         return not driven.issuperset(equations[holds_rate])
 

@@ -90,6 +90,22 @@ def _gather(gram: Array, g: int, support: Array, block: Array) -> None:
 
 
 @compiled
+def _solved(block: Array, std: Array, inverse: Array, target: Array) -> Array:
+    """x in (block + 1/std²) x = target, with one step of refinement. A thousand cycles fix a period
+    so sharply that the rounding of `inverse` alone would miss it by many standard errors."""
+    x, left = np.zeros(len(std)), np.zeros(len(std))
+    for _ in range(2):
+        for i in range(len(std)):
+            left[i] = target[i] - x[i] / std[i] / std[i]
+            for j in range(len(std)):
+                left[i] -= block[i, j] * x[j]
+        for i in range(len(std)):
+            for j in range(len(std)):
+                x[i] += inverse[i, j] * left[j]
+    return x
+
+
+@compiled
 def infer(
     gram: Array, origin: Array, support: Array, common: Array, own: Array
 ) -> tuple[Array, Array, Array, Array, Array, Array, float]:
@@ -140,12 +156,11 @@ def infer(
             add_product(spread, inverse, block)
             add_product(follows[g], block, covariance[g])
     for g in range(groups):
+        _gather(gram, g, support, block)
+        deviation = _solved(block, std, conditional[g], target[g])
         for i in range(count):
-            total = 0.0
-            for j in range(count):
-                total += conditional[g, i, j] * target[g, j]
-            mean[g, i] = centre[i] + total
-            deviance += (total / std[i]) ** 2
+            mean[g, i] = centre[i] + deviation[i]
+            deviance += (deviation[i] / std[i]) ** 2
     weights, projection = project(gram, origin, support, mean)
     misfit = 0.0
     for g in range(groups):

@@ -12,6 +12,7 @@ from gsbl_engine.regression.sbl import best_variance, factors, gain
 # The spread is learned with one imagined dataset that is this far, relatively, from the rest.
 # Without it a few similar datasets would give a spread of zero, and error bars too narrow.
 _USUAL_SPREAD = 0.3
+DATASETS_APART = 12  # in a search through hundreds of terms, more than these vote as one
 
 
 def split_prior(support: Array, size: Array, shared: Array, datasets: int) -> Prior:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from gsbl_engine.compiling import forget_if_stale
 from gsbl_engine.core.problem import Fit, Prior, Problem
 from gsbl_engine.core.value import Array
 from gsbl_engine.regression.kernels import add_product, compiled, infer, project, tables
-from gsbl_engine.regression.posterior import posterior, residual_projection
+from gsbl_engine.regression.posterior import posterior
 
 _STEPS_FOR_EACH_COLUMN = 6
 _VARIANCE_ITERATIONS = 4
@@ -71,6 +72,9 @@ def _climb(
         variance[best] = proposed[best]
 
 
+forget_if_stale(_climb, "regression/kernels.py")
+
+
 def factors(problem: Problem, fit: Fit) -> tuple[Array, Array]:
     """s and q, (datasets, columns): each column's size, and its inner product with the target,
     once the other kept columns are accounted for. Any shared part is taken as known."""
@@ -92,15 +96,23 @@ def _factors(
     (groups, columns), count = origin.shape, len(support)
     sparsity, quality = np.zeros((groups, columns)), np.zeros((groups, columns))
     cross, solved = np.zeros((count, columns)), np.zeros((count, columns))
-    projection = project(gram, origin, support, mean)[1]
+    projection, pull = project(gram, origin, support, mean)[1], np.zeros(columns)
     for g in range(groups):
         for i in range(count):
             for c in range(columns):
                 cross[i, c], solved[i, c] = gram[g, support[i], c], 0.0
         add_product(conditional[g], cross, solved)
+        # b'A⁻¹b as x'(2b - Ax), in which the rounding of x = A⁻¹b cancels to first order.
         for i in range(count):
+            penalty = 1 / own[i] if own[i] else 0.0
             for c in range(columns):
-                sparsity[g, c] += cross[i, c] * solved[i, c]
+                pull[c] = 2 * cross[i, c] - penalty * solved[i, c]
+            for j in range(count):
+                factor = gram[g, support[i], support[j]]
+                for c in range(columns):
+                    pull[c] -= factor * solved[j, c]
+            for c in range(columns):
+                sparsity[g, c] += pull[c] * solved[i, c]
         for c in range(columns):
             left = gram[g, c, c] - sparsity[g, c]
             is_lost = left <= _COLLINEAR * gram[g, c, c]
@@ -111,22 +123,6 @@ def _factors(
             sparsity[g, support[i]] = max(precision - 1 / max(own[i], 1e-300), 0.0)
             quality[g, support[i]] = precision * (mean[g, i] - centre[i])
     return sparsity, quality
-
-
-def pair_gains(problem: Problem, fit: Fit, columns: Array, variances: Array) -> Array:
-    """The log evidence that each pair of pruned `columns` would add at these prior variances.
-
-    Two terms that nearly cancel, such as births and deaths, can each be worthless alone.
-    """
-    std, support = np.sqrt(variances), fit.prior.support
-    cross = problem.gram[:, support][:, :, columns]
-    overlap = problem.gram[:, columns][:, :, columns] - cross.mT @ fit.conditional @ cross
-    overlap *= np.outer(std, std)
-    quality = residual_projection(problem, support, fit.mean)[1][:, columns, None] * std[:, None]
-    size = 1 + np.abs(np.einsum("gii->gi", overlap))[:, :, None]
-    determinant = np.maximum(size * size.mT - overlap**2, _COLLINEAR * size * size.mT + 1)
-    explained = quality**2 * size.mT + quality.mT**2 * size - 2 * quality * quality.mT * overlap
-    return (explained / determinant - np.log(determinant)).sum(axis=0) / 2
 
 
 @compiled

@@ -12,7 +12,7 @@ import numpy as np
 from gsbl_engine.core.problem import Fit, Prior, Problem
 from gsbl_engine.core.value import Array
 from gsbl_engine.regression.pooling import addition_gains
-from gsbl_engine.regression.sbl import pair_gains
+from gsbl_engine.regression.subsets import best_subsets
 from gsbl_engine.search.fitter import E, Fitter
 
 _ADDITIONS, _SWAPS = 4, 3
@@ -63,10 +63,11 @@ def neighbours(fitter: Fitter[E], parent: E, only_smaller: bool = False) -> list
         gains, size = addition_gains(problem, fit, library.shared)
         gains[parent.support] = gains[library.is_inner] = 0
         net = np.where(gains > _LEAST_GAIN, gains - fitter.terms.extra(fit.prior.support), -np.inf)
+        before = value(fit)
         for column in np.argsort(-net)[:count]:
             if net[column] > -np.inf:
                 added = fitter.prior_over(np.array([column]), size)
-                yield value(fit) + net[column], _joined(fit.prior, added)
+                yield before + net[column], _joined(fit.prior, added)
 
     def rebuilt(banned: int | None) -> tuple[float, Prior]:
         steps = None if banned is None else _REBUILDING_STEPS
@@ -75,17 +76,13 @@ def neighbours(fitter: Fitter[E], parent: E, only_smaller: bool = False) -> list
         return value(fit), fit.prior
 
     def pairs(equation: int) -> Iterator[tuple[float, Prior]]:
-        is_own = (
-            np.array([one.equation == equation for one in library.candidates], bool) & is_optional
-        )
-        columns = np.flatnonzero(is_own)
+        columns = np.flatnonzero((library.equations == equation) & is_optional)
         if not 1 < len(columns) <= _MOST_TO_PAIR:
             return
         rest = without(columns)
         cost = fitter.terms.extra(rest.prior.support)[columns]
-        net = pair_gains(problem, rest, columns, fitter.scale[columns] ** 2) - cost - cost[:, None]
-        places = np.column_stack(np.triu_indices(len(columns), 1))
-        for pair in places[np.argsort(-net[*places.T])[:_PAIRS]]:
+        sets = best_subsets(problem, rest, list(columns[:, None]), fitter.scale, cost, columns, 2)
+        for pair in [sorted(members) for _, members in sets if len(members) == 2][:_PAIRS]:
             added = fitter.prior_over(columns[pair], fitter.scale**2)
             fit = fitter.posterior(problem, _joined(rest.prior, added), 2)
             yield value(fit), fit.prior
@@ -93,7 +90,7 @@ def neighbours(fitter: Fitter[E], parent: E, only_smaller: bool = False) -> list
     base = fitter.posterior(problem, parent.prior, 0)
     found: list[tuple[float, Prior]] = []
     for column in parent.support[is_optional[parent.support]]:
-        smaller = without(column)
+        smaller = without(column[None])
         found.append((value(smaller), smaller.prior))
         if not only_smaller:
             found += [*additions(smaller, _SWAPS), rebuilt(column)]
@@ -108,14 +105,15 @@ def neighbours(fitter: Fitter[E], parent: E, only_smaller: bool = False) -> list
 
 
 def _without(prior: Prior, columns: Array) -> Prior:
-    kept = ~np.isin(prior.support, columns)
+    kept = (prior.support[:, None] != columns).all(axis=1)
     return Prior(prior.support[kept], prior.common[kept], prior.own[kept])
 
 
 def _joined(prior: Prior, added: Prior) -> Prior:
-    place = np.searchsorted(prior.support, added.support)
+    support = np.concatenate([prior.support, added.support])
+    order = support.argsort()
     return Prior(
-        np.insert(prior.support, place, added.support),
-        np.insert(prior.common, place, added.common),
-        np.insert(prior.own, place, added.own),
+        support[order],
+        np.concatenate([prior.common, added.common])[order],
+        np.concatenate([prior.own, added.own])[order],
     )

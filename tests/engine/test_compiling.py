@@ -50,7 +50,7 @@ def test_a_stop_while_compiling_spoils_no_kernel(start):
         assert start(3)() == 3
 
 
-@pytest.mark.parametrize("name", ["simulate.kernel", "fields.solver.steps"])
+@pytest.mark.parametrize("name", ["simulate.kernel", "fields.solver.steps", "regression.sbl"])
 def test_every_file_whose_kernels_are_called_is_watched(name):
     def called(name):
         values = vars(importlib.import_module(name)).values()

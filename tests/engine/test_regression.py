@@ -8,7 +8,7 @@ from scipy.stats import multivariate_normal, truncnorm
 from gsbl_engine.core.problem import Prior, Problem
 from gsbl_engine.regression.pooling import addition_gains, merged, relearn, split_prior
 from gsbl_engine.regression.posterior import posterior
-from gsbl_engine.regression.sbl import solve
+from gsbl_engine.regression.sbl import factors, solve
 from gsbl_engine.regression.signs import with_signs
 
 ROWS, COLUMNS = 30, 8
@@ -125,3 +125,22 @@ def test_a_sign_gives_the_moments_of_the_truncated_normal(sign):
     signed = with_signs(fit, np.array([0, 0, sign]))
     assert sign * signed.mean[0, 2] == pytest.approx(expected.mean())
     assert signed.covariance[0, 2, 2] == pytest.approx(expected.var())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_direction_that_is_known_to_seven_digits_spoils_no_gain(seed):
+    """A thousand cycles fix a period that sharply. QR, which never squares, is the reference."""
+    rng = np.random.default_rng(seed)
+    table = 100 * rng.standard_normal((200, COLUMNS))
+    table[0] = 2e7 * rng.uniform(0.5, 2, COLUMNS)
+    residual, origin = rng.standard_normal(200), np.zeros((1, COLUMNS))
+    origin[0, :4] = rng.uniform(1, 3, 4)
+    both = np.column_stack([table, residual])
+    problem = Problem((both.T @ both)[None], origin)
+    fit = posterior(problem, Prior(np.arange(4), np.zeros(4), np.full(4, 1e6)))
+    sparsity, quality = (part[0, 4:] for part in factors(problem, fit))
+
+    rest = np.linalg.qr(both, mode="r")[4:, 4:]
+    own = np.sum(rest[:, :-1] ** 2, axis=0)
+    assert sparsity == pytest.approx(own, rel=0.05)
+    assert quality / own**0.5 == pytest.approx(rest[:, -1] @ rest[:, :-1] / own**0.5, abs=0.1)
