@@ -15,7 +15,7 @@ from gsbl_engine.core.signals import Denoised, Signals
 from gsbl_engine.core.study import Study
 from gsbl_engine.core.value import Array
 from gsbl_engine.denoise.glitches import glitch_weights
-from gsbl_engine.denoise.spline_sweeps import filter_spline, smooth_spline
+from gsbl_engine.denoise.spline_sweeps import TABLE_WIDTH, filter_spline, smooth_spline
 from gsbl_engine.kalman.chain import Smoothed
 from gsbl_engine.kalman.tuning import Tuner, group_corrections
 
@@ -56,6 +56,8 @@ class _Series:
         self.unit = step.sum() / np.count_nonzero(step)
         self.step = step / self.unit
         self.is_start = np.diff(self.run, prepend=-1) > 0
+        # One for all passes: on long recordings, fresh memory costs more than the arithmetic.
+        self._table = np.empty((len(step), TABLE_WIDTH))
 
     def smooth(self, state: int, settings: Settings, reporter: Reporter) -> list[Array]:
         """One state's smooth values, slope, curvature, noise, glitches and left-out residuals."""
@@ -93,8 +95,9 @@ class _Series:
         return [curve[:, 0] + centre, curve[:, 1], curve[:, 2], noise_size, weights < 1, left_out]
 
     def _pass(self, values: Array, variances: Array, weights: Array) -> Smoothed:
-        chain = (self.step, self.is_start, self.bounds, values, weights, variances)
-        return Smoothed(*smooth_spline(*chain, filter_spline(*chain)))
+        chain = (self.step, self.is_start, self.bounds, values, weights, variances, self._table)
+        filter_spline(*chain)
+        return Smoothed(*smooth_spline(*chain))
 
     def _glitch_weights(self, fit: Smoothed, noise: Array, weights: Array) -> Array:
         with np.errstate(all="ignore"):

@@ -11,16 +11,23 @@ import numpy as np
 from gsbl_engine.core.value import Array
 from gsbl_engine.kalman.kernels import compiled
 
+TABLE_WIDTH = 10
 _DIFFUSE, _WIDEST_START = 1e9, 1e4  # in units of the noise, and of the signal's variance
 
 
 @compiled
 def filter_spline(
-    step: Array, is_start: Array, bounds: Array, values: Array, weights: Array, variances: Array
-) -> Array:
-    """For each sample: the predicted value, slope and curvature, the upper triangle of their
-    covariance, and the innovation's precision. `variances` has each group's noise and roughness."""
-    table = np.empty((len(step), 10))
+    step: Array,
+    is_start: Array,
+    bounds: Array,
+    values: Array,
+    weights: Array,
+    variances: Array,
+    table: Array,
+) -> None:
+    """Fill `table` with each sample's predicted value, slope and curvature, the upper triangle of
+    their covariance, and the innovation's precision. `variances` has each group's noise and
+    roughness."""
     x0 = x1 = x2 = p00 = p01 = p02 = p11 = p12 = p22 = 0.0
     for g in range(len(variances)):
         noise, roughness = variances[g, 0], variances[g, 1]
@@ -40,14 +47,13 @@ def filter_spline(
                 p12, p22 = b2 + push * g1, p22 + push
             precision = 1 / (max(p00, 0.0) + noise / weights[k]) if is_seen else 0.0
             row = (x0, x1, x2, p00, p01, p02, p11, p12, p22, precision)
-            for place in range(10):
+            for place in range(TABLE_WIDTH):
                 table[k, place] = row[place]
             if is_seen:
                 k0, k1, k2, miss = p00 * precision, p01 * precision, p02 * precision, values[k] - x0
                 x0, x1, x2 = x0 + k0 * miss, x1 + k1 * miss, x2 + k2 * miss
                 p11, p12, p22 = p11 - k1 * p01, p12 - k1 * p02, p22 - k2 * p02
                 p00, p01, p02 = p00 - k0 * p00, p01 - k0 * p01, p02 - k0 * p02
-    return table
 
 
 @compiled

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gsbl_engine.denoise.spline_sweeps import filter_spline, smooth_spline
+from gsbl_engine.denoise.spline_sweeps import TABLE_WIDTH, filter_spline, smooth_spline
 from gsbl_engine.kalman.chain import Chain, Filtered
 
 
@@ -13,7 +13,9 @@ def test_the_sweeps_agree_with_gaps_replicates_and_several_runs():
     step[[*starts, 7]], values[[3, 15, 16, 59]] = 0, np.nan
     weights, variances = rng.uniform(0.3, 1, count), np.array([[0.2, 0.05], [0.5, 0.3]])
     own = (step, np.isin(np.arange(count), starts), bounds, values, weights, variances)
-    found = smooth_spline(*own, filter_spline(*own))
+    table = np.empty((count, TABLE_WIDTH))
+    filter_spline(*own, table)
+    found = smooth_spline(*own, table)
 
     noise, roughness = np.repeat(variances, np.diff(bounds), axis=0).T
     transition = np.array([[[1, h, h**2 / 2], [0, 1, h], [0, 0, 1]] for h in step])
