@@ -19,6 +19,7 @@ from gsbl_engine.core.progress import Cancelled, Partial
 from gsbl_engine.examples import EXAMPLES
 from gsbl_engine.parallel import map_tasks, running
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 
@@ -26,9 +27,13 @@ distributed = pytest.importorskip("distributed")
 def local_cluster(workers):
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}
     scheduler = {"allowed_failures": 1, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(
-        n_workers=workers, threads_per_worker=1, scheduler_kwargs=scheduler, **options
-    ) as cluster:
+    # Dask gives up on a worker that happens to be down again 15 s after its first death.
+    with (
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
+        distributed.LocalCluster(
+            n_workers=workers, threads_per_worker=1, scheduler_kwargs=scheduler, **options
+        ) as cluster,
+    ):
         yield cluster
 
 
