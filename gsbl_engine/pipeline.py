@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from gsbl_engine.compiling import compiling_reported
 from gsbl_engine.core.dataset import Dataset
 from gsbl_engine.core.notices import InputError
 from gsbl_engine.core.origin import Origin
@@ -26,6 +26,7 @@ from gsbl_engine.library.knowledge import build_library
 from gsbl_engine.library.roles import assign_roles
 from gsbl_engine.library.study import prepare
 from gsbl_engine.library.truth import parse_truth
+from gsbl_engine.parallel import one_thread
 from gsbl_engine.search.methods import search_series
 from gsbl_engine.search.order_advice import with_order_advice
 from gsbl_engine.search.validation import held_out_cases, missed, scored
@@ -56,7 +57,8 @@ def discover(
     if settings.suggest_within:
         limits(settings.suggest_within, assign_roles(datasets, settings))  # likewise
     conditions = checked_conditions(datasets, settings)
-    result = replace(_search(datasets, settings, reporter), conditions=conditions)
+    with compiling_reported(reporter):
+        result = replace(_search(datasets, settings, reporter), conditions=conditions)
     if settings.ensemble or settings.ensemble_table:
         from gsbl_engine.ensembles.build import with_ensemble
 
@@ -81,7 +83,7 @@ def predict(result: Result, reporter: Reporter | None = None) -> Result:
     result = replace(result, prediction_notices=())
     result = with_laws(result, reporter)
     if result.withheld is not None:
-        with reporter.stage("validate"), threadpool_limits(1):
+        with reporter.stage("validate"), one_thread():
             result = _validate(result, result.withheld, reporter)
     if settings.draws:
         with reporter.stage("propagate"):
@@ -128,7 +130,7 @@ def _search(datasets: Sequence[Dataset], settings: Settings, reporter: Reporter)
     if any(dataset.space is not None for dataset in datasets):
         from gsbl_engine.fields.discovery import discover_fields
 
-        with threadpool_limits(1):
+        with one_thread():
             return discover_fields(datasets, settings, reporter)
     if settings.space_order is not None:
         raise InputError("Space derivatives need fields u(t, x), and these data are time series.")
@@ -136,7 +138,7 @@ def _search(datasets: Sequence[Dataset], settings: Settings, reporter: Reporter)
     library = build_library(study.variables, settings)
     denoised = _denoise(study, settings, reporter)
     reporter.publish(denoised)
-    with reporter.stage("select"), threadpool_limits(1):
+    with reporter.stage("select"), one_thread():
         result = search_series(denoised, library, settings, reporter)
         if settings.method == "default":
             result = with_order_advice(result, denoised, reporter)

@@ -21,6 +21,7 @@ _STEP_ANGLES = (0.06, 0.4)  # radians of the fastest motion that one step may sp
 _FEWEST_BINS = 150  # for each dataset
 _FEWEST_BINS_OF_A_RUN = 30
 _MOST_SUBSTEPS = 16
+_FINE_SAMPLING = 0.4  # radians from one sample to the next
 _GAP_ANGLE, _GAP_STEPS = 3.0, 10
 
 
@@ -79,6 +80,14 @@ class Grid:
     @cached_property
     def has_jumps(self) -> bool:
         return bool((self.forcing[0, 1:] != self.forcing[2, :-1])[self.step[1:] > 0].any())
+
+    @cached_property
+    def is_well_sampled(self) -> bool:
+        """Whether every dataset has some 15 samples of each state to a cycle, or more."""
+        angles = np.add.reduceat(self.step, self.bounds[:-1]) * self.pace
+        first = np.searchsorted(self.sample_node, self.bounds[:-1])
+        counts = np.add.reduceat(np.isfinite(self.sample_values), first, dtype=int).min(axis=1)
+        return bool((angles < _FINE_SAMPLING * counts).all())
 
     @cached_property
     def size(self) -> Array:

@@ -44,7 +44,7 @@ class Beam(Generic[E]):
     """
 
     def __init__(self, fitter: Fitter[E], effort: str, seeds: Iterable[E]) -> None:
-        self._fitter, self._effort = fitter, EFFORTS[effort]
+        self.fitter, self._effort = fitter, EFFORTS[effort]
         self._models: dict[frozenset[int], E] = {}
         self._attempts: Counter[frozenset[int]] = Counter()
         self._moves: dict[frozenset[int], list[Move[E]]] = {}
@@ -63,7 +63,7 @@ class Beam(Generic[E]):
         return max(self._models.values(), key=lambda model: model.score)
 
     def scored(self) -> list[Scored]:
-        fitter = self._fitter
+        fitter = self.fitter
         return [
             Scored(
                 one.score,
@@ -87,7 +87,7 @@ class Beam(Generic[E]):
             # From the same parent, a second attempt would end just as the first.
             others = self._moves[move.parent.key]
             others[:] = [one for one in others if one.key != move.key]
-            self._consider(move.start(self._fitter), again=True)
+            self._consider(move.start(self.fitter), again=True)
 
     def finish(self) -> None:
         """Fit a good model of each smaller size, and search on if one of them takes the lead."""
@@ -100,8 +100,7 @@ class Beam(Generic[E]):
 
     def widen(self, fitter: Fitter[E]) -> None:
         """Go on under a library that has further candidates at its end."""
-        if fitter is not self._fitter:
-            self._fitter, self._moves = fitter, {}
+        self.fitter, self._moves = fitter, {}
 
     def offer(self, start: E | None) -> None:
         if start is not None:
@@ -123,7 +122,7 @@ class Beam(Generic[E]):
             self._consider(renewed(model))
 
     def _consider(self, start: E, again: bool = False) -> None:
-        key, fitter = start.key, self._fitter
+        key, fitter = start.key, self.fitter
         if self._attempts[key] and not again:
             return
         self._attempts[key] += 1
@@ -139,15 +138,15 @@ class Beam(Generic[E]):
             fitter.reporter.update(self._refits, 0, f"{self._refits} models fitted", preview)
 
     def _shrink(self, model: E | None) -> None:
-        while model and (moves := neighbours(self._fitter, model, only_smaller=True)):
+        while model and (moves := neighbours(self.fitter, model, only_smaller=True)):
             move = max(moves, key=lambda move: move.promise)
-            self._consider(move.start(self._fitter))
+            self._consider(move.start(self.fitter))
             size = len(move.key)
             model = next((one for one in self.ranking if len(one.support) == size), None)
 
     def _neighbours(self, model: E) -> list[Move[E]]:
         if model.key not in self._moves:
-            self._moves[model.key] = neighbours(self._fitter, model)
+            self._moves[model.key] = neighbours(self.fitter, model)
         return [move for move in self._moves[model.key] if self._is_open(move)]
 
     def _is_open(self, move: Move[E]) -> bool:

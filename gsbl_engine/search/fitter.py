@@ -31,7 +31,7 @@ _REQUIRED_EFFECT = 3.0
 _TOLERANCE = 0.3  # in log evidence
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Estimate:
     """A model on its way to being fitted. A likelihood adds whatever else it solves for.
 
@@ -81,7 +81,7 @@ class Fitter(ABC, Generic[E]):
         self.terms = TermPrior(library, values, len(datasets))
         multipliers = [abs(one.places[0][1]) for one in library.candidates]
         sizes = multipliers * np.sqrt(np.mean(values**2, axis=0))
-        self.scale = sides[[one.equation for one in library.candidates]] / np.where(sizes, sizes, 1)
+        self.scale = sides[library.equations] / np.where(sizes, sizes, 1)
         self.least = (self.scale * np.where(library.required, _REQUIRED_EFFECT, _LEAST_EFFECT)) ** 2
         self.steps = InnerSteps(library, points, len(datasets))
         self.scale[library.is_inner] = self.steps.size[library.is_inner]
@@ -202,7 +202,8 @@ class Fitter(ABC, Generic[E]):
         for k in support:
             coefficients[:, k] = weights[places[k][0]] / places[k][1] - self.steps.centre[k]
         prior = self.prior_over(support, np.mean(coefficients**2, axis=0))
-        return replace(estimate, fit=self.unfitted(prior), coefficients=coefficients[:, support])
+        fit = self.unfitted(prior)
+        return replace(estimate, fit=fit, coefficients=coefficients[:, support], score=-np.inf)
 
     def moved(self, problem: Problem, estimate: E, prior: Prior) -> E:
         """`estimate` with another prior, and the coefficients that `problem` gives under it."""

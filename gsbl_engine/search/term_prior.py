@@ -65,7 +65,8 @@ class TermPrior:
 
     def extra(self, support: Array) -> Array:
         """What adding each candidate to `support` would cost."""
-        return np.where(np.isin(self._term, self._term[support]), self._repeat, self.cost)
+        is_repeat = (self._term[:, None] == self._term[support]).any(axis=1)
+        return np.where(is_repeat, self._repeat, self.cost)
 
 
 def _is_own(candidate: Candidate, variables: Variables) -> bool:

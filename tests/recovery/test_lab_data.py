@@ -71,6 +71,27 @@ def test_correlated_noise_is_recognised():
     assert set(result.model.labels) == PREDATION_TERMS
 
 
+def test_noise_may_remember_for_as_long_as_a_radian_of_the_motion():
+    noise = lfilter([0.44], [1, -0.9], np.random.default_rng(1).standard_normal(HERD.shape), axis=0)
+    result = discover([dataset(TIME, HERD + 0.05 * HERD.std(axis=0) * noise)], Settings(degree=2))
+    assert result.noise.correlation_time == pytest.approx(-0.05 / np.log(0.9), rel=0.25)
+
+
+def test_chance_makes_no_glitches_in_a_long_recording():
+    result = discover([record(spiral, [2, 0], np.linspace(0, 20, 400_000))], Settings(degree=1))
+    assert result.noise.glitches == 0
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_signal_that_the_smoother_takes_for_noise_is_still_followed(seed):
+    time = np.arange(0, 30.5, 1.0)
+    herds = [
+        record(partial(predation, a=a, b=0.03, c=0.025, d=0.8), [20, 5], time, 0.05, [seed, k])
+        for k, a in enumerate((0.45, 0.5, 0.55, 0.6, 0.7))
+    ]
+    assert set(discover(herds, Settings(degree=3)).model.labels) == PREDATION_TERMS
+
+
 def test_glitches_are_marked_and_do_no_harm():
     values, wild = noisy(HERD, 0.03, np.random.default_rng(0)), [0, 57, 58, 200, 333]
     values[wild, 0] += 40

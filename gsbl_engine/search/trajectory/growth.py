@@ -6,20 +6,21 @@ library, at its end, so every model that was fitted keeps its columns and its sc
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from gsbl_engine.core.settings import Settings
 from gsbl_engine.core.terms import complexity
 from gsbl_engine.library.build import base_symbols
-from gsbl_engine.library.candidates import Candidate
+from gsbl_engine.library.candidates import Candidate, Library
 from gsbl_engine.library.families import Families, Shape
 from gsbl_engine.library.inner import Inner
 from gsbl_engine.library.rules import Place, parse_places
-from gsbl_engine.search.beam import Beam
 from gsbl_engine.search.term_prior import term_cost
-from gsbl_engine.search.trajectory.refit import Path, PathFitter
+from gsbl_engine.search.trajectory.beam import PathBeam
+from gsbl_engine.search.trajectory.path import Path
+from gsbl_engine.search.trajectory.refit import PathFitter
 from gsbl_engine.search.trajectory.scouting import Offer, Proposal, scout
 
 _FAMILY_COST = 1.0  # of leaving the polynomials
@@ -35,11 +36,10 @@ _FEWEST_CYCLES = 1.5
 class Growth:
     """`skipped` names the families that were cut short."""
 
-    def __init__(self, fitter: PathFitter, settings: Settings, barred: Collection[str]) -> None:
+    def __init__(self, library: Library, settings: Settings, barred: Collection[str]) -> None:
         """No new term has one of the `barred` symbols."""
-        self.fitter, self._passes = fitter, _PASSES[settings.effort]
+        self._passes, variables = _PASSES[settings.effort], library.variables
         self.skipped: dict[str, None] = {}
-        library, variables = fitter.library, fitter.library.variables
         self._bases = [one for one in base_symbols(variables, settings) if one not in barred]
         self._closed = {*parse_places(settings.exclude, variables), *library.fixed}
         optional = [one for one in library.candidates if not one.required and not one.inner]
@@ -47,15 +47,11 @@ class Growth:
         self._degrees = np.sort([max(complexity(one.term), 1) for one in optional])
         self._tried: set[frozenset[Place]] = set()
 
-    def grow(
-        self, fitter: PathFitter, beam: Beam[Path], settle: Callable[[PathFitter], None]
-    ) -> PathFitter:
-        """Scout every family, and again for as long as the lead changes. `settle` then chooses
-        the noise anew. Gives the fitter of the grown library."""
-        self.fitter = fitter
-        points = self.fitter.grid.thinned(beam.best.states)
-        families = Families(self.fitter.library.variables, self._bases, points)
-        stages = families.stages(self._frequencies(beam.best))
+    def grow(self, beam: PathBeam, renews_noise: bool) -> None:
+        """Scout every family, and again for as long as the lead changes."""
+        points = beam.fitter.grid.thinned(beam.best.states)
+        families = Families(beam.fitter.library.variables, self._bases, points)
+        stages = families.stages(_frequencies(beam.fitter, beam.best))
         self._tried.clear()
         for _ in range(self._passes):
             began = beam.best
@@ -64,18 +60,19 @@ class Growth:
             beam.explore(_REFITS_IN_A_PASS)
             if beam.best.key == began.key or beam.best.score < began.score + _REAL_GAIN:
                 break
-            settle(self.fitter)
-        return self.fitter
+            if renews_noise:
+                beam.renew_noise()
+        beam.explore()
 
-    def _improve(self, beam: Beam[Path], stages: dict[str, list[Shape]], equation: int) -> None:
+    def _improve(self, beam: PathBeam, stages: dict[str, list[Shape]], equation: int) -> None:
         """Every family starts from the same model, or the first to be tried would pile up terms."""
-        parent, rest = beam.best, self._others(beam.best, equation)
+        parent, rest = beam.best, _others(beam.fitter.library, beam.best, equation)
         proposals = []
         for family, shapes in stages.items():
-            self.fitter.reporter.update(0, 0, f"Trying {family} terms")
-            offers = list(self._offers(parent, family, shapes, equation))
+            beam.fitter.reporter.update(0, 0, f"Trying {family} terms")
+            offers = list(self._offers(beam.fitter, parent, family, shapes, equation))
             if any(offer.is_sought for offer in offers):
-                proposals += scout(self.fitter, parent, equation, offers)
+                proposals += scout(beam.fitter, parent, equation, offers)
         proposals.sort(key=lambda one: -one.predicted)
         for proposal in proposals[:_REFITS_IN_A_PASS]:
             key = frozenset(rest + [(equation, offer.term) for offer in proposal.offers])
@@ -83,15 +80,14 @@ class Growth:
             is_promising = proposal is proposals[0] or proposal.predicted > parent.score - _WINDOW
             if is_promising and key not in self._tried:
                 self._tried.add(key)
-                self._admit(proposal)
-                beam.widen(self.fitter)
-                beam.offer(self._start(parent, proposal))
+                self._admit(beam, proposal)
+                beam.offer(_start(beam.fitter, parent, proposal))
 
     def _offers(
-        self, parent: Path, family: str, shapes: list[Shape], equation: int
+        self, fitter: PathFitter, parent: Path, family: str, shapes: list[Shape], equation: int
     ) -> Iterator[Offer]:
         """The library's own terms, and then as many of the family as there is room for."""
-        fitter, library = self.fitter, self.fitter.library
+        library = fitter.library
         now = dict(
             zip(parent.support.tolist(), np.median(parent.coefficients, axis=0), strict=True)
         )
@@ -122,18 +118,9 @@ class Growth:
                 return
             yield from (Offer(shape.term, cost, guess) for guess in shape.guesses)
 
-    def _others(self, parent: Path, equation: int) -> list[Place]:
-        """The places that a proposal for this equation leaves as they are."""
-        chosen = [self.fitter.library.candidates[k] for k in parent.support]
-        return [
-            one.places[0][0]
-            for one in chosen
-            if not one.inner and (one.required or one.equation != equation)
-        ]
-
-    def _admit(self, proposal: Proposal) -> None:
+    def _admit(self, beam: PathBeam, proposal: Proposal) -> None:
         """A new term is offered to every equation, as one law often stands in several."""
-        library = self.fitter.library
+        library = beam.fitter.library
         known = {one.places[0][0] for one in library.candidates} | self._closed
         added, names = [], set(library.centres)
         for offer in proposal.offers:
@@ -146,34 +133,44 @@ class Growth:
                 added.append(Candidate.inside(Inner(name, offer.guess[name])))
                 names.add(name)
         if added:
-            self.fitter = self.fitter.over(library.with_candidates([*library.candidates, *added]))
+            beam.widen(beam.fitter.over(library.with_candidates([*library.candidates, *added])))
 
-    def _start(self, parent: Path, proposal: Proposal) -> Path | None:
-        fitter, library = self.fitter, self.fitter.library
-        wanted = {*self._others(parent, proposal.equation)}
-        wanted |= {(proposal.equation, offer.term) for offer in proposal.offers}
-        support = [k for k, one in enumerate(library.candidates) if one.places[0][0] in wanted]
-        guesses = {name: value for one in proposal.offers for name, value in one.guess.items()}
-        return fitter.restarted(parent, library.completed(np.array(support, int)), guesses)
 
-    def _frequencies(self, best: Path) -> list[float]:
-        """The strongest lines in what the model misses of the derivatives, and in those."""
-        fitter, grid = self.fitter, self.fitter.grid
-        nodes = np.arange(*grid.run_bounds[:2])
-        nodes = nodes[:: 1 + len(nodes) // 600]
-        time = grid.time[nodes] - grid.time[0]
-        turns = np.arange(_FEWEST_CYCLES, len(nodes) / 6, 0.125) * 2 * np.pi / time[-1]
-        if not len(turns):
-            return []
-        rates = grid.rates[nodes]
-        lines = fitter.library.evaluated(
-            [one.term for one in fitter.library.candidates if complexity(one.term) <= 1],
-            grid.arguments(best.states)[nodes],
-        )
-        from scipy.signal import lombscargle  # slow to import
+def _others(library: Library, parent: Path, equation: int) -> list[Place]:
+    """The places that a proposal for this equation leaves as they are."""
+    chosen = [library.candidates[k] for k in parent.support]
+    return [
+        one.places[0][0]
+        for one in chosen
+        if not one.inner and (one.required or one.equation != equation)
+    ]
 
-        missed = rates - lines @ np.linalg.lstsq(lines, rates)[0]
-        found = [
-            turns[np.argmax(lombscargle(time, column, turns))] for column in (*missed.T, *rates.T)
-        ]
-        return sorted(set(map(float, found)))[:4]
+
+def _start(fitter: PathFitter, parent: Path, proposal: Proposal) -> Path | None:
+    library = fitter.library
+    wanted = {*_others(library, parent, proposal.equation)}
+    wanted |= {(proposal.equation, offer.term) for offer in proposal.offers}
+    support = [k for k, one in enumerate(library.candidates) if one.places[0][0] in wanted]
+    guesses = {name: value for one in proposal.offers for name, value in one.guess.items()}
+    return fitter.restarted(parent, library.completed(np.array(support, int)), guesses)
+
+
+def _frequencies(fitter: PathFitter, best: Path) -> list[float]:
+    """The strongest lines in what the model misses of the derivatives, and in those."""
+    grid = fitter.grid
+    nodes = np.arange(*grid.run_bounds[:2])
+    nodes = nodes[:: 1 + len(nodes) // 600]
+    time = grid.time[nodes] - grid.time[0]
+    turns = np.arange(_FEWEST_CYCLES, len(nodes) / 6, 0.125) * 2 * np.pi / time[-1]
+    if not len(turns):
+        return []
+    rates = grid.rates[nodes]
+    lines = fitter.library.evaluated(
+        [one.term for one in fitter.library.candidates if complexity(one.term) <= 1],
+        grid.arguments(best.states)[nodes],
+    )
+    from scipy.signal import lombscargle  # slow to import
+
+    missed = rates - lines @ np.linalg.lstsq(lines, rates)[0]
+    found = [turns[np.argmax(lombscargle(time, column, turns))] for column in (*missed.T, *rates.T)]
+    return sorted(set(map(float, found)))[:4]

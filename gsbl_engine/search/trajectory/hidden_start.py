@@ -15,7 +15,8 @@ from gsbl_engine.core.value import Array
 from gsbl_engine.library.hidden import Link
 from gsbl_engine.likelihood.grid import Grid
 from gsbl_engine.likelihood.noise import DRIFT, WHITE
-from gsbl_engine.search.trajectory.refit import Path, PathFitter
+from gsbl_engine.search.trajectory.path import Path
+from gsbl_engine.search.trajectory.refit import PathFitter
 
 _COURSES = 6
 _MOST_RESCALINGS = 3
@@ -59,7 +60,7 @@ def _fitted(fitter: PathFitter, guess: Array, columns: list[int]) -> Path | None
     variances[:, DRIFT, columns] = variances[:, WHITE, columns] * grid.pace[:, None]
     trusting = replace(noise, samples=pinned.samples(weights), variances=variances)
     first = PathFitter(pinned, trusting, fitter.datasets, fitter.library, fitter.reporter)
-    return fitter.refit(replace(first.descended(guess), noise=noise))
+    return fitter.refit(first.descended(guess).under(noise))
 
 
 def _guess(grid: Grid, links: Sequence[Link], columns: list[int], course: int) -> Array:

@@ -21,9 +21,9 @@ from gsbl_engine.search.conclusion import Findings, conclude
 from gsbl_engine.search.trajectory.beginning import begin
 from gsbl_engine.search.trajectory.growth import Growth
 from gsbl_engine.search.trajectory.offsets import offset_notices
+from gsbl_engine.search.trajectory.path import Path
 from gsbl_engine.search.trajectory.recovered import recovered_signals
 from gsbl_engine.search.trajectory.redundancy import Redundancy, find_redundancy
-from gsbl_engine.search.trajectory.refit import Path
 from gsbl_engine.search.trajectory.rounds import Outcome, run_rounds
 from gsbl_engine.search.trajectory.screening import screened
 
@@ -42,9 +42,9 @@ def search_trajectories(
     beginning = begin(denoised, grid, _without_redundant(library, redundancy), reporter)
     fitter, grid = beginning.fitter, beginning.fitter.grid
     grows = chooses_families(study.variables, settings) and not fitter.library.required.all()
-    growth = Growth(fitter, settings, _unused(library, redundancy)) if grows else None
+    growth = Growth(fitter.library, settings, _unused(library, redundancy)) if grows else None
     outcome = run_rounds(fitter, beginning.seeds, settings, growth)
-    fitter = outcome.fitter
+    fitter = outcome.beam.fitter
 
     signals, noise = recovered_signals(fitter, outcome.closest, study), outcome.closest.noise
     glitches = int(noise.samples.glitches.sum())

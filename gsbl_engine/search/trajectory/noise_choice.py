@@ -12,8 +12,9 @@ from gsbl_engine.core.value import Array
 from gsbl_engine.denoise.glitches import glitch_weights
 from gsbl_engine.kalman.tuning import group_corrections
 from gsbl_engine.likelihood.noise import DRIFT, FREEDOM_OF_REAL_DRIFT, Noise
+from gsbl_engine.search.trajectory.path import Path
 from gsbl_engine.search.trajectory.recovered import recover
-from gsbl_engine.search.trajectory.refit import Path, PathFitter
+from gsbl_engine.search.trajectory.refit import PathFitter
 
 _SWITCH_COST = 3.0  # the evidence that proportional or correlated noise must earn
 _NOTABLE_CORRECTION = 0.2  # in log variance
@@ -22,6 +23,8 @@ _SAMPLES_TO_SHOW_CORRELATION = 40
 _FREEDOM_BEYOND_DOUBT, _SHARE_BEYOND_DOUBT = 50.0, 0.4
 _EVIDENCE_OF_INEXACTNESS = 5.0
 _GLITCH_ROUNDS = 3
+_FIRST_MEMORY = 2  # steps
+_HINT_OF_CORRELATION = 1.5  # standard errors; a source of noise needs 2 to pay for itself
 _TIME_RATIO = 2.5
 _MOST_TIME_STEPS = 5
 
@@ -45,12 +48,12 @@ def _solved_exactly(fitter: PathFitter, model: Path) -> Path:
     held[DRIFT] = True
     for factor in (0.1, 0.1, 0.01, 0.01, 0) * bool(model.noise.variances[:, DRIFT].any()):
         noise = model.noise.scaled(np.where(held, factor, 1))
-        model = fitter.refit(replace(model, noise=noise), held=held) or model
+        model = fitter.refit(model.under(noise), held=held) or model
     return model
 
 
 def _refit(fitter: PathFitter, model: Path, noise: Noise, bar: float = -np.inf) -> Path:
-    return fitter.refit(replace(model, noise=noise), bar) or model
+    return fitter.refit(model.under(noise), bar) or model
 
 
 def _level_datasets(fitter: PathFitter, model: Path) -> Path:
@@ -90,7 +93,7 @@ def _drift_by_state(model: Path) -> tuple[Array, Array]:
 def _without_drift(fitter: PathFitter, model: Path, states: Array) -> Path | None:
     factors = np.ones(model.noise.variances.shape[1:])
     factors[DRIFT, states] = 1e-12
-    return fitter.refit(replace(model, noise=model.noise.scaled(factors)), held=factors < 1)
+    return fitter.refit(model.under(model.noise.scaled(factors)), held=factors < 1)
 
 
 def _mark_glitches(fitter: PathFitter, model: Path) -> Path:
@@ -118,34 +121,43 @@ def _choose_shape(fitter: PathFitter, model: Path, wanted: str) -> Path:
     return _level_datasets(fitter, other) if other.score > bar else model
 
 
+def _looks_independent(fitter: PathFitter, model: Path) -> bool:
+    """A score test on the residuals, which spares most data the trial of correlated noise."""
+    if not model.is_nearly_exact:
+        return False
+    scores = fitter.correlations(model)
+    memory = np.exp(-np.arange(scores.shape[1]) / _FIRST_MEMORY)
+    return bool((scores @ memory).max() < _HINT_OF_CORRELATION * np.linalg.norm(memory))
+
+
 def _choose_correlation(fitter: PathFitter, model: Path, wanted: str) -> Path:
     grid, before = fitter.grid, model.noise.correlation_time
     observed = np.count_nonzero(model.noise.samples.weight.any(axis=1)) / len(grid.run_bounds[1:])
     if wanted == "independent" or (wanted == "auto" and observed < _SAMPLES_TO_SHOW_CORRELATION):
         return model
+    if wanted == "auto" and not before and _looks_independent(fitter, model):
+        return model
     step = float(np.median(np.diff(grid.time[model.noise.samples.weight.any(axis=1)]).clip(0)))
     step = step or float(np.median(grid.step[grid.step > 0]))
     plain = _refit(fitter, model, model.noise.correlated_over(0)) if before else model
     bar = plain.score + _SWITCH_COST if wanted == "auto" else -np.inf
-    best = (
-        model
-        if before
-        else _refit(
-            fitter,
-            model,
-            model.noise.correlated_over(2 * step, fitter.library.variables.order),
-            bar - _SWITCH_COST,
-        )
-    )
+    best = model
+    if not before:
+        first = model.noise.correlated_over(_FIRST_MEMORY * step, fitter.library.variables.order)
+        best = _refit(fitter, model, first, bar - _SWITCH_COST)
+    if best.noise.correlation_time and best.score > bar - _SWITCH_COST:
+        best = _best_memory(fitter, best, step)
+    return _level_datasets(fitter, best) if best.score > bar else plain
+
+
+def _best_memory(fitter: PathFitter, start: Path, step: float) -> Path:
     # Noise that remembers for longer than the dynamics take could pass for any dynamics at all.
-    longest = max(2 * step, 1 / float(np.median(grid.pace)))
-    for ratio in (
-        (_TIME_RATIO, 1 / _TIME_RATIO) if best.score > plain.score or wanted != "auto" else ()
-    ):
-        start = best
+    longest = max(_FIRST_MEMORY * step, 1 / float(np.median(fitter.grid.pace)))
+    best = start
+    for ratio in (_TIME_RATIO, 1 / _TIME_RATIO):
         for _ in range(_MOST_TIME_STEPS):
-            time = best.noise.correlation_time * ratio
-            if not step / 2 <= time <= longest:
+            time = min(best.noise.correlation_time * ratio, longest)
+            if time < step / 2 or time == best.noise.correlation_time:
                 break
             other = _refit(fitter, best, best.noise.correlated_over(time), best.score)
             if other.score < best.score + 1:
@@ -153,4 +165,4 @@ def _choose_correlation(fitter: PathFitter, model: Path, wanted: str) -> Path:
             best = other
         if best is not start:
             break
-    return _level_datasets(fitter, best) if best.score > bar else plain
+    return best

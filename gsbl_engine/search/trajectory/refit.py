@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,53 +17,21 @@ from gsbl_engine.core.value import Array
 from gsbl_engine.kalman.tuning import Tuner
 from gsbl_engine.library.candidates import Library
 from gsbl_engine.likelihood.grid import Grid
-from gsbl_engine.likelihood.noise import DRIFT, FREEDOM_OF_REAL_DRIFT, WHITE, Noise
+from gsbl_engine.likelihood.noise import DRIFT, WHITE, Noise
 from gsbl_engine.likelihood.trajectory import Linearised, Trajectory
-from gsbl_engine.search.fitter import Estimate, Fitter
+from gsbl_engine.search.fitter import Fitter
+from gsbl_engine.search.trajectory.path import SETTLED, Path, source_cost
 
 _MOST_ITERATIONS = 25
-_SETTLED = 0.1  # in log evidence
 _LONGEST_MOVE = 1.0  # of a state in one iteration, in units of its typical variation
-# Model error and coloured noise must each earn this much evidence, or they shrink to nothing.
-# Otherwise chance would often give them a small size, and cost precision.
-_SOURCE_COST = 2.0
 _DESCENT_STEPS = 8
 _DESCENT_FALL = float(np.log(10))
+_LAGS = 4
+_STEADY_STEPS = 3  # of a descent, with the same terms
 _LARGEST_WHOLE_LIBRARY = 150
-
-
-@dataclass(frozen=True, kw_only=True)
-class Path(Estimate):
-    """An estimate with its trajectory and noise. `fitted` and `freedom` are shaped like the
-    noise's variances; `Smoothed` explains them."""
-
-    states: Array  # (nodes, phase)
-    noise: Noise
-    fitted: Array
-    freedom: Array
-
-    @property
-    def model_error(self) -> Array:
-        """The variance for each unit of time, (datasets, states); 0 where the data show none."""
-        is_real = self.freedom[:, DRIFT].sum(axis=0) > FREEDOM_OF_REAL_DRIFT
-        return self.noise.variances[:, DRIFT] * is_real
-
-    def balance(self) -> tuple[Array, Array]:
-        """Twice the score's gradient in each log variance is the first less the second."""
-        fitted, freedom = self.fitted.sum(axis=0), self.freedom.sum(axis=0)
-        charged = 2 * _SOURCE_COST * freedom / (1 + freedom) ** 2
-        charged[WHITE] = 0
-        return fitted, freedom + charged
-
-    def unclaimed(self) -> float:
-        """About how much the score can still gain from the sizes of the noise."""
-        fitted, freedom = self.balance()
-        gains = (fitted - freedom) ** 2 / np.maximum(fitted + freedom, 1e-300)
-        gains[WHITE][self.noise.at_floor & (fitted < freedom)[WHITE]] = 0
-        return float(np.maximum(gains - _SETTLED / 2, 0).sum())
-
-    def retuned(self, tuner: Tuner) -> Path:
-        return replace(self, noise=self.noise.scaled(tuner.factors(*self.balance())))
+_LOUDER_NOISE = 0.2  # than the smoother's, in log variance
+_PLAIN_CORRELATION = 4.0  # standard errors
+_HOPELESS = 50.0  # a loss of log probability, beside a model that needs no model error
 
 
 class PathFitter(Fitter[Path]):
@@ -76,6 +45,7 @@ class PathFitter(Fitter[Path]):
         sides = rates * library.side_factors(grid.points)
         super().__init__(library, names, grid.points, sides, reporter)
         self.grid, self.noise = grid, noise
+        self._whole: WeakKeyDictionary[Path, Problem] = WeakKeyDictionary()
         self._trajectory = cache(
             lambda *parts: Trajectory(grid, library, *(np.array(part, int) for part in parts))
         )
@@ -109,14 +79,18 @@ class PathFitter(Fitter[Path]):
         return trajectory.linearise(path.states, path.coefficients, path.noise)
 
     def problem(self, estimate: Path) -> Problem:
-        return self.linearise(estimate, self.everything).problem
+        if estimate not in self._whole:
+            self._whole[estimate] = self.linearise(estimate, self.everything).problem
+        return self._whole[estimate]
 
     def own_problem(self, estimate: Path) -> Problem:
-        problem = self.linearise(estimate, estimate.support).problem
+        problem = estimate.problem or self.linearise(estimate, estimate.support).problem
         return _among(problem, estimate.support, len(self.library))
 
     def refit(self, estimate: Path, bar: float = -np.inf, held: Array | None = None) -> Path | None:
         """The variances marked in `held`, (sources, states), keep their values."""
+        if estimate.score > -np.inf:
+            return estimate
         tuner, path, last = Tuner(held), estimate, -np.inf
         for iteration in range(_MOST_ITERATIONS):
             self.reporter.check()
@@ -130,26 +104,34 @@ class PathFitter(Fitter[Path]):
                 return None
             change, last = abs(estimate.score - last), estimate.score
             unsettled = change + estimate.unclaimed()
-            if (is_whole and unsettled < _SETTLED) or (
-                iteration > 1 and last + 4 * unsettled < bar
-            ):
+            if (is_whole and unsettled < SETTLED) or (iteration > 1 and last + 4 * unsettled < bar):
                 return estimate
             path = estimate.retuned(tuner)
         # The score of a linearisation that has not settled may be too good to be true.
         return replace(estimate, score=last - 2 * change) if is_whole else None
 
     def seeds(self) -> Iterator[Path]:
-        """From two descents that lower the model error in steps. One selects terms at every step,
-        and the other carries the whole library down. Each alone gets stuck on some systems."""
-        bare = self._bare(self.grid.guess)
-        yield (path := self.descended(self.grid.guess))
-        if self.library.required.all():
+        """From descents that lower the model error in steps. The first selects terms at every step.
+        Unless it finds an exact model, and so the true trajectory, a second carries the whole
+        library down. Each alone gets stuck on some systems."""
+        bare = path = self._bare(self.grid.guess)
+        is_open, steady = not self.library.required.all(), 0
+        # On coarse samples the smoother takes signal for noise, and so vouches for nothing.
+        may_be_exact = is_open and self.grid.is_well_sampled and not self.library.holds_rate.any()
+        for step in self._descent(bare, self._selected):
+            steady, path = steady * (step.key == path.key) + 1, step
+            if steady == _STEADY_STEPS and may_be_exact and (exact := self._exact(path)):
+                yield from self._around(exact)
+                yield bare
+                return
+        yield path
+        if not is_open:
             return
         # A whole implicit library is no model: its two sides can share any factor.
         explicit = np.flatnonzero(~self.library.holds_rate | self.library.required)
         if len(explicit) <= _LARGEST_WHOLE_LIBRARY:
             whole = self.prior_over(explicit, self.scale**2)
-            path = self._descend(bare, lambda _, at: whole if at is bare else at.prior)
+            *_, path = bare, *self._descent(bare, lambda _, at: whole if at is bare else at.prior)
         if (problem := self.problem(path)).is_finite:
             yield from self.selections(problem, path)
         yield bare
@@ -157,7 +139,28 @@ class PathFitter(Fitter[Path]):
     def descended(self, states: Array) -> Path:
         """From these states and a large model error, selecting terms at every step down."""
         bare = self._bare(states)
-        return self._descend(bare, lambda problem, at: self.select(problem, self.sizes(at.prior)))
+        return [bare, *self._descent(bare, self._selected)][-1]
+
+    def _selected(self, problem: Problem, path: Path) -> Prior:
+        return self.select(problem, self.sizes(path.prior))
+
+    def _exact(self, path: Path) -> Path | None:
+        """Refitted, if it then leaves nothing but white noise of the size that the smoother saw."""
+        if not (found := self.refit(path)) or not found.is_nearly_exact:
+            return None
+        louder = np.log(found.noise.variances[:, WHITE] / self.noise.variances[:, WHITE])
+        is_exact = (
+            louder.mean(axis=0).max() < _LOUDER_NOISE
+            and np.abs(self.correlations(found)).max() < _PLAIN_CORRELATION
+            and self.problem(found).is_finite
+        )
+        return found if is_exact else None
+
+    def _around(self, exact: Path) -> Iterator[Path]:
+        yield exact
+        for seed in self.selections(self.problem(exact), exact):
+            if seed.fit.log_evidence - self.terms.total(seed.support) > exact.score - _HOPELESS:
+                yield seed
 
     def _bare(self, states: Array) -> Path:
         fit, unknown = self.bare_fit(), np.zeros_like(self.noise.variances)
@@ -170,6 +173,18 @@ class PathFitter(Fitter[Path]):
             freedom=unknown,
         )
 
+    def correlations(self, path: Path) -> Array:
+        """Of the residuals at neighbouring nodes, in standard errors; (states, lags from 1)."""
+        chain = self.linearise(path, path.support).filtered.chain
+        freedom = path.freedom[:, WHITE].sum(axis=0) - path.noise.samples.repeats.sum(axis=0)
+        scores = []
+        for residual, variance, left in zip(chain.target.T, chain.noise.T, freedom, strict=True):
+            own = (residual / np.sqrt(variance))[variance < np.inf]
+            sums = np.array([own[lag:] @ own[:-lag] for lag in range(1, _LAGS + 1)])
+            # Each fitted unknown takes about 1 from every sum.
+            scores.append((sums + len(own) - left) / np.sqrt(max(len(own), 1)))
+        return np.array(scores)
+
     def other_blame(self, path: Path) -> Iterator[Path]:
         """The path with its misfit put down to model error in one state at a time. With few
         samples the evidence has a peak for each such choice."""
@@ -178,8 +193,8 @@ class PathFitter(Fitter[Path]):
             variances = path.noise.variances.copy()
             variances[:, DRIFT] = first * np.where(np.arange(first.shape[1]) == state, 1, 1e-4)
             variances[:, WHITE, state] /= 10
-            yield replace(
-                path, noise=replace(path.noise, variances=variances).scaled(np.ones_like(variances))
+            yield path.under(
+                replace(path.noise, variances=variances).scaled(np.ones_like(variances))
             )
 
     def starts(self, estimate: Path) -> tuple[tuple[Start, ...], Array]:
@@ -196,23 +211,24 @@ class PathFitter(Fitter[Path]):
         )
         return starts, estimate.model_error
 
-    def _descend(self, path: Path, choose: Callable[[Problem, Path], Prior]) -> Path:
-        tuner = Tuner(longest_fall=_DESCENT_FALL)
+    def _descent(self, path: Path, choose: Callable[[Problem, Path], Prior]) -> Iterator[Path]:
+        tuner, last = Tuner(longest_fall=_DESCENT_FALL), -np.inf
         for _ in range(_DESCENT_STEPS):
             linear = self.linearise(path, self.everything)
             if not linear.problem.is_finite:
-                break
+                return
             fit = self.posterior(linear.problem, choose(linear.problem, path))
             estimate, _ = self._advance(path, linear, fit)
             if not np.isfinite(estimate.score + estimate.states.sum()):
-                break
+                return
             self.reporter.update(
                 0, 0, "Lowering the model error", partial(self.state, estimate, None)
             )
-            if abs(estimate.score - path.score) < 1:
-                return estimate
-            path = estimate.retuned(tuner)
-        return path
+            if abs(estimate.score - last) < 1:
+                yield estimate.under(estimate.noise)
+                return
+            path, last = estimate.retuned(tuner), estimate.score
+            yield path
 
     def _advance(self, path: Path, linear: Linearised, fit: Fit) -> tuple[Path, bool]:
         """One Gauss-Newton step, and whether all of it was safe to take."""
@@ -236,16 +252,15 @@ class PathFitter(Fitter[Path]):
         if noise.samples.repeats.any():
             fitted[:, WHITE] += np.add.reduceat(noise.scatter(grid), grid.bounds[:-1])
             freedom[:, WHITE] += np.add.reduceat(noise.samples.repeats, grid.bounds[:-1])
-        used = np.delete(freedom.sum(axis=0), WHITE, axis=0)
-        cost = self.terms.total(support) + _SOURCE_COST * np.sum(used / (1 + used))
         moved = Path(
             fit=fit,
             coefficients=mean - (1 - reach[:, None]) * change[:, own],
-            score=fit.log_evidence - cost,
+            score=fit.log_evidence - self.terms.total(support) - source_cost(freedom),
             states=path.states + reach[grid.dataset, None] * move,
             noise=noise,
             fitted=fitted,
             freedom=freedom,
+            problem=linear.problem,
         )
         return moved, bool(reach.min() == 1 and not linear.met_pole and not is_cut)
 

@@ -19,17 +19,17 @@ from gsbl_engine.core.value import Array
 from gsbl_engine.library.candidates import Candidate
 from gsbl_engine.library.families import Guess
 from gsbl_engine.likelihood.trajectory import Trajectory
-from gsbl_engine.regression.pooling import merged
+from gsbl_engine.regression.pooling import DATASETS_APART, merged
 from gsbl_engine.regression.posterior import posterior
 from gsbl_engine.regression.subsets import best_subsets
 from gsbl_engine.search.term_prior import flatness_cost
-from gsbl_engine.search.trajectory.refit import Path, PathFitter
+from gsbl_engine.search.trajectory.path import Path
+from gsbl_engine.search.trajectory.refit import PathFitter
 
 _NUDGE = 0.01
 _FARTHEST = 0.6  # of a parameter's first value: how far the nudge is trusted
 _PRIOR_WIDTH = 3.0  # in units of the size at which a term alone would account for the derivative
 _MOST_TERMS = 7
-_DATASETS_APART = 12  # more than these vote as one
 _EXAMINED, _PROPOSALS = 10, 3
 
 
@@ -78,7 +78,7 @@ def scout(fitter: PathFitter, path: Path, equation: int, offers: Sequence[Offer]
     problem = likelihood.linearise(path.states, path.coefficients, path.noise).problem
     if not problem.is_finite:
         return []
-    if len(problem.gram) > _DATASETS_APART:
+    if len(problem.gram) > DATASETS_APART:
         problem = merged(problem)
 
     main = values[:, bounds[:-1]]
@@ -89,8 +89,7 @@ def scout(fitter: PathFitter, path: Path, equation: int, offers: Sequence[Offer]
     flatness = flatness_cost(main, fitter.terms.lines)
     cost = np.array([one.cost for one in offers]) + flatness * [one.is_new for one in offers]
 
-    is_own = np.array([library.candidates[k].equation == equation for k in path.support], bool)
-    is_own &= ~(library.required | library.is_inner)[path.support]
+    is_own = ((library.equations == equation) & ~library.required & ~library.is_inner)[path.support]
     kept = library.completed(path.support[~is_own])
     rest = np.searchsorted(path.support, kept)
     before = _evidence(problem, np.arange(size), std) - fitter.terms.total(path.support)

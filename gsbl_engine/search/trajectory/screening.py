@@ -16,11 +16,11 @@ from gsbl_engine.core.value import Array
 from gsbl_engine.library.build import MAX_COEFFICIENTS
 from gsbl_engine.library.candidates import Library
 from gsbl_engine.likelihood.grid import Grid
+from gsbl_engine.regression.pooling import DATASETS_APART
 from gsbl_engine.regression.sbl import solve
 from gsbl_engine.search.term_prior import term_cost
 
 _KEPT_IN_ALL, _KEPT_OF_AN_EQUATION = 160, (8, 30)
-_DATASETS_APART = 12  # more than these vote as one
 _NODES_AT_ONCE = 2000
 _NOISE_SHARES = np.geomspace(1, 1e-8, 55)  # of the derivative's sum of squares
 _TOLERANCE = 0.1  # in log evidence
@@ -68,7 +68,7 @@ def screened(
 def _gram(library: Library, terms: list[Term], grid: Grid, reporter: Reporter) -> Array:
     """Of the terms and then every equation's derivative, for each dataset or for all as one."""
     datasets, arguments = len(grid.spreads), grid.arguments(grid.guess)
-    bounds = grid.bounds if datasets <= _DATASETS_APART else grid.bounds[[0, -1]]
+    bounds = grid.bounds if datasets <= DATASETS_APART else grid.bounds[[0, -1]]
     gram = np.zeros((len(bounds) - 1, *[len(terms) + grid.rates.shape[1]] * 2))
     for total, first, last in zip(gram, bounds, bounds[1:], strict=False):
         for start in range(first, last, _NODES_AT_ONCE):
