@@ -51,3 +51,17 @@ def test_the_app_starts_light_stays_light_and_leaves_nothing_behind():
     left = [one for one in psutil.process_iter() if one.pid in report["family"]]
     _, alive = psutil.wait_procs(left, timeout=5)
     assert all(one.status() == psutil.STATUS_ZOMBIE for one in alive)
+
+
+def test_no_qt_class_is_left_for_the_importing_thread_to_make():
+    """Two threads that make PySide's classes at once crash about one launch in eighty."""
+    script = """
+from unittest.mock import Mock
+from PySide6 import QtCore, QtGui, QtWidgets
+from gsbl_app import launch
+def count():
+    print(sum(len({*dir(one)} - {*vars(one)}) for one in (QtCore, QtGui, QtWidgets)))
+launch.Thread = lambda **_: Mock(start=count)
+launch._import_plotting()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["0"]
