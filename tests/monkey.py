@@ -2,6 +2,7 @@
 
 import random
 from functools import partial
+from inspect import isfunction
 
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QAction, QWheelEvent
@@ -46,16 +47,19 @@ KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Up", "Down", "Right", "Spac
 LEFT = Qt.MouseButton.LeftButton
 # These would end the test, or reach outside it.
 SPARED = ("Quit", "Preferences", "About", "Manual", "manual", "Tutorial", "tutorial")
+SPARED += ("Intracranial", "blood flow")  # a search of these examples may take minutes
 
 
 class Monkey:
     """It works in `folder`, and opens only `files`. `log` says what it has done."""
 
     def __init__(self, window, seed, folder, files):
-        self.window, self.rng, self.folder, self.files = window, random.Random(seed), folder, files
+        self.window, self.seed, self.folder, self.files = window, seed, folder, files
         self.log = []
 
     def act(self):
+        # Afresh each time, so that a widget of another size does not change all later actions.
+        self.rng = random.Random(f"{self.seed} {len(self.log)}")
         front = QApplication.activePopupWidget() or QApplication.activeModalWidget()
         name, act = self._choice(front or self.window)
         self.log.append(name)
@@ -185,7 +189,9 @@ def _is_usable(widget):
     """Controls, and the app's own widgets that answer the mouse."""
     if not (widget.isVisible() and widget.isEnabled()) or isinstance(widget, QLabel | QScrollBar):
         return False
+    if any(word in widget.accessibleName() for word in SPARED):
+        return False
     controls = (QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QSlider, QTabBar)
-    is_own = type(widget).__module__.startswith("gsbl_app") and widget.layout() is None
-    is_own = is_own and not widget.size().isEmpty()
+    is_own = type(widget).__module__.startswith("gsbl_app") and not widget.size().isEmpty()
+    is_own = is_own and isfunction(type(widget).mousePressEvent)
     return is_own or isinstance(widget, (*controls, QLineEdit, QPlainTextEdit))
