@@ -137,7 +137,8 @@ class Study(Value):
     @property
     def spread(self) -> Array:
         """Each state's standard deviation over all runs; for a constant state its size, or 1."""
-        values = np.concatenate([run.values for run in self.runs])
-        values[:, np.isnan(values).all(axis=0)] = 0
-        spread, size = np.nanstd(values, axis=0), np.nanmax(np.abs(values), axis=0)
+        # A state to a row, as NumPy is slow to reduce down a narrow table.
+        values = np.ascontiguousarray(np.concatenate([run.values for run in self.runs]).T)
+        values[np.isnan(values).all(axis=1)] = 0
+        spread, size = np.nanstd(values, axis=1), np.nanmax(np.abs(values), axis=1)
         return usable_scale(spread, size, 1e-12)

@@ -39,7 +39,8 @@ def best_subsets(
         most,
     )
     order = np.argsort(-gains)[: np.count_nonzero(gains > -np.inf)]
-    return [(float(gains[k]), members[k][members[k] >= 0].tolist()) for k in order]
+    rows = zip(gains[order].tolist(), members[order].tolist(), strict=True)
+    return [(gain, [group for group in row if group >= 0]) for gain, row in rows]
 
 
 @njit(cache=True, error_model="numpy")
