@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from copy import copy
+from itertools import chain, product
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -24,6 +25,7 @@ _LEAKED_NOISE, _LEAKED_SHARE = 300, 0.06
 _EQUALLY_GOOD = 2.0  # in log likelihood
 _MORE_TERMS = 2
 _MISSED_SHARE, _UNSEEN = 0.1, 2  # of the variance; core modes for each window
+_SMOOTH_ERRORS = (0.03, 0.01, 0.003)  # of the left-hand side
 _LOUD, _CHANCE = 0.3, 5.0
 _WHAT_NEXT = "record a field of another shape, or require or exclude terms that you know"
 
@@ -81,7 +83,7 @@ def other_equations(fitter: FieldFitter, vanishing: Sequence[str]) -> str | None
             f"This is not the only equation that fits: {vanishing[0]} is zero throughout these "
             f"data, so any term that holds it could be added; {_WHAT_NEXT}."
         )
-    for other in _equals(fitter):
+    for other in chain(_equals(fitter), _shaping_laws(fitter)):
         terms = dict.fromkeys(str(fitter.library.candidates[k].term) for k in other.support)
         return (
             f"This is not the only equation that fits: one made of {', '.join(terms)} follows "
@@ -94,15 +96,35 @@ def _equals(fitter: FieldFitter) -> Iterator[Estimate]:
     """Models that lack a term of the leader and lose to it only by their cost, or by chance."""
     if fitter.is_exact:
         for other in fitter.substitutes():
-            is_short = 0 < len(other.support) <= len(fitter.leader.support) + _MORE_TERMS
-            if is_short and fitter.losses(other).sum() < _EQUALLY_GOOD:
+            if _is_short(fitter, other) and fitter.losses(other).sum() < _EQUALLY_GOOD:
                 yield other
         return
     support = fitter.leader.support
     for column in support[~fitter.library.required[support]]:
         # Where a swap brings much noise of its own, the leader's linearisation cannot judge it.
-        if (swap := fitter.look_alike(column)) and fitter.loudness(swap).mean() > _LOUD:
-            rival = copy(fitter)
-            settle(rival, swap)
-            if rival.chi_squared < fitter.chi_squared + _CHANCE * np.sqrt(fitter.rows):
-                yield swap
+        swap = fitter.look_alike(column)
+        if swap and fitter.loudness(swap).mean() > _LOUD and _fits_too(fitter, swap):
+            yield swap
+
+
+def _shaping_laws(fitter: FieldFitter) -> Iterator[Estimate]:
+    """A wave that merely travels also obeys the law that gave it its shape. That law's higher
+    derivatives are too noisy to be found from the leader, so it is sought on the smooth field."""
+    library, support = fitter.library, fitter.leader.support
+    slopes = {derivative_symbol(state, 1, SPACE) for state in library.variables.states}
+    if not {str(library.candidates[k].term) for k in support} <= slopes:
+        return
+    for column, error in product(support[~library.required[support]], _SMOOTH_ERRORS):
+        other = fitter.pilot(error, column)
+        if _is_short(fitter, other) and _fits_too(fitter, other):
+            yield other
+
+
+def _is_short(fitter: FieldFitter, other: Estimate) -> bool:
+    return 0 < len(other.support) <= len(fitter.leader.support) + _MORE_TERMS
+
+
+def _fits_too(fitter: FieldFitter, other: Estimate) -> bool:
+    rival = copy(fitter)
+    settle(rival, other)
+    return bool(rival.chi_squared < fitter.chi_squared + _CHANCE * np.sqrt(fitter.rows))

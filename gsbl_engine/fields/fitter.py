@@ -158,11 +158,11 @@ class FieldFitter(Fitter[Estimate]):
         problem = self._own if estimate.key == self.leader.key else self._precise
         return self.moved(problem, estimate, estimate.prior)
 
-    def pilot(self) -> Estimate:
+    def pilot(self, error: float = _PILOT_ERROR, banned: int | None = None) -> Estimate:
         """A rough model from the smooth fields. Their terms are biased, but have little noise."""
-        gram = np.array([one.smooth_gram() for one in self.likelihoods]) / _PILOT_ERROR**2
+        gram = np.array([one.smooth_gram() for one in self.likelihoods]) / error**2
         problem = Problem(gram, np.zeros_like(self._cautious.origin))
-        return self.moved(problem, self._bare, self.select(problem, self.scale**2))
+        return self.moved(problem, self._bare, self.select(problem, self.scale**2, banned))
 
     def model(self, estimate: Estimate) -> Model:
         return super().model(self.sharpened(estimate))

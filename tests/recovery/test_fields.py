@@ -201,6 +201,25 @@ def test_a_field_that_obeys_several_equations_is_ambiguous(law, noise, first):
     assert result.verdict == Verdict.AMBIGUOUS
 
 
+@pytest.mark.parametrize("noise", [0.01, 0.1])
+@pytest.mark.parametrize(
+    ("shape", "other"),
+    [
+        (lambda s: np.cosh(s) ** -2, "u*u_x, u_xxx"),
+        (lambda s: 1 - np.tanh(s), "u*u_x, u_xx follows"),
+        (lambda s: np.exp(-(s**2)) + 0.3 * np.sin(s), None),
+    ],
+)
+def test_a_travelling_wave_is_ambiguous_if_some_law_gives_it_its_shape(shape, other, noise):
+    time, space = np.linspace(0, 4, 81), np.linspace(-8, 14, 200)
+    result = discover([recorded(lambda t, x: shape(x - 1.5 * t), noise, 0, time, space)])
+    assert result.model.labels == ("u_t: u_x",)
+    if other:
+        assert result.verdict == Verdict.AMBIGUOUS and other in result.summary
+    else:
+        assert "not the only equation" not in result.summary
+
+
 def test_a_long_recording_gets_more_windows_and_one_too_coarse_a_notice():
     dataset = recorded(string, time=np.linspace(0, 80, 900), space=SPACE[::2])
     result = discover([dataset], Settings(order=2, degree=1))
