@@ -30,13 +30,24 @@ def prepare(datasets: Sequence[Dataset], settings: Settings) -> tuple[Study, Stu
     withheld: dict[str, list[Run]] = {}
     for name, dataset in zip(names, datasets, strict=True):
         runs = list(_runs(dataset, settings, variables))
+        unmeasured = _unmeasured(runs, variables)
         if name in settings.hold_out:
+            if unmeasured:
+                raise InputError(
+                    f"{name} has no values of {unmeasured}, so a prediction of it has no start. "
+                    "Hold out another dataset."
+                )
             withheld[name] = runs
             continue
         if lost := len(dataset.runs) - len(runs):
             text = f"{name}: {lost} run(s) with values at fewer than two times are left out."
             notices.append(Notice("short-runs", text))
-        notices += _unmeasured(name, runs, variables)
+        if unmeasured:
+            text = (
+                f"{name} has no values of {unmeasured}. Its course there rests on the equations, "
+                "and its scale on the other datasets."
+            )
+            notices.append(Notice("unmeasured-state", text))
         whole = [run for run in runs if str(run.number + 1) in settings.hold_out_runs]
         runs = [run for run in runs if str(run.number + 1) not in settings.hold_out_runs]
         first, last = settings.hold_out_times or (np.inf, np.inf)
@@ -99,11 +110,13 @@ def _study(variables: Variables, runs: dict[str, list[Run]], notices: list[Notic
     )
 
 
-def _unmeasured(name: str, runs: list[Run], variables: Variables) -> Iterator[Notice]:
-    for j, state in enumerate(variables.measured):
-        if runs and all(np.isnan(run.values[:, j]).all() for run in runs):
-            text = f"{name} has no values of {state}, which can spoil the search. Try without it."
-            yield Notice("unmeasured-state", text)
+def _unmeasured(runs: list[Run], variables: Variables) -> str:
+    """The states, hidden ones aside, that have no value in any of these runs."""
+    return ", ".join(
+        state
+        for j, state in enumerate(variables.measured)
+        if runs and all(np.isnan(run.values[:, j]).all() for run in runs)
+    )
 
 
 def distinct_names(datasets: Sequence[Dataset]) -> list[str]:

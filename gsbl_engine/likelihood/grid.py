@@ -181,6 +181,8 @@ def _resolution(group: list[Signals], overall: Array) -> tuple[Array, float, flo
         for name in ("smooth", "slope", "curvature", "noise")
     )
     spread = np.maximum(np.hypot(smooth.std(axis=0), noise.mean(axis=0)), NOISE_FLOOR * overall)
+    is_seen = np.any([np.isfinite(one.run.values).any(axis=0) for one in group], axis=0)
+    spread = np.where(is_seen, spread, overall)  # or the equations could never move it
     speed, bend = (np.mean((part / spread) ** 2, axis=0).max() for part in (slope, curvature))
     longest = max(np.ptp(one.run.time) for one in group)
     pace = max(np.sqrt(speed), np.sqrt(bend / max(speed, longest**-2)), 1 / longest)

@@ -19,7 +19,7 @@ from recordings import (
 )
 from scipy.signal import lfilter
 
-from gsbl_engine import Settings, discover, predict
+from gsbl_engine import InputError, Settings, discover, predict
 
 TIME = np.linspace(0, 20, 401)
 HERD = solution(predation, [10, 5], TIME)
@@ -106,6 +106,27 @@ def test_coarse_uneven_samples_with_empty_cells():
     values = noisy(solution(predation, [10, 5], time), 0.03, rng)
     values[rng.random(values.shape) < 0.2] = np.nan
     assert set(discover([dataset(time, values)]).model.labels) == PREDATION_TERMS
+
+
+@pytest.mark.parametrize("lost", [0, 1])
+def test_a_sensor_that_failed_in_one_experiment(lost):
+    rng, growth = np.random.default_rng(0), [0.8, 1.0, 1.2, 1.1]
+    tables = [noisy(solution(partial(predation, a=a), [10, 5], TIME), 0.05, rng) for a in growth]
+    tables[2][:, lost] = np.nan
+    result = discover([dataset(TIME, table) for table in tables])
+    assert set(result.model.labels) == PREDATION_TERMS
+    assert (np.abs(result.model.mean[2] - [1.2, -0.1, -1.5, 0.075]) < 3 * result.model.std[2]).all()
+    assert "rests on the equations" in notices(result, "unmeasured-state")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"method": "published"}, "half has no such time"), ({"hold_out": "half"}, "has no start")],
+)
+def test_what_cannot_do_without_a_sensor_says_so(settings, message):
+    data = [dataset(TIME, HERD), dataset(TIME, HERD * [1, np.nan], name="half")]
+    with pytest.raises(InputError, match=message):
+        discover(data, Settings(degree=2, **settings))
 
 
 def test_a_stepwise_input():

@@ -47,6 +47,12 @@ def search_published(
             for one in signals
         ]
     points = [np.concatenate(own) for own in study.by_dataset(rows)]
+    for name, own in zip(study.datasets, points, strict=True):
+        if not np.isfinite(own).all(axis=1).any():
+            raise InputError(
+                f"The published method needs every state at the same times, and {name} has no such "
+                "time. Leave that dataset out, or use the default method."
+            )
     found = fit_points(library, study.datasets, points, settings, reporter)
     return Result(
         settings,
