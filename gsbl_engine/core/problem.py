@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from gsbl_engine.core.value import Array, Value
 
 
@@ -28,6 +30,16 @@ class Problem(Value):
     @property
     def is_finite(self) -> bool:
         return math.isfinite(self.gram.sum() + self.log_determinant)
+
+    def among(self, places: Array, count: int) -> Problem:
+        """With its columns at these `places` among `count`, of which the others have no effect."""
+        gram, origin = (
+            np.zeros((len(self.gram), count + 1, count + 1)),
+            np.zeros((len(self.gram), count)),
+        )
+        rows = np.r_[places, count]
+        gram[:, rows[:, None], rows], origin[:, places] = self.gram, self.origin
+        return Problem(gram, origin, self.log_determinant)
 
 
 @dataclass(frozen=True, eq=False)

@@ -103,9 +103,7 @@ class FieldFitter(Fitter[Estimate]):
         # A model far from the leader has more noise in its residual, which is no fault of its own.
         louder = self.loudness(estimate)
         excused = np.maximum(self.losses(estimate), 0) @ (louder / (1 + louder))
-        return replace(
-            estimate, score=fit.log_evidence + excused - self.terms.total(fit.prior.support)
-        )
+        return replace(estimate, score=self.worth(fit) + excused)
 
     def loudness(self, estimate: Estimate) -> Array:
         """For each dataset, the noise that the step to `estimate` adds, over the leader's."""
@@ -116,7 +114,7 @@ class FieldFitter(Fitter[Estimate]):
         """The leader with the candidate most like `column` in its place, if any is much like it."""
         norms = np.maximum(np.linalg.norm(self._values, axis=0), 1e-300)
         likeness = self._values[:, column] @ self._values / (norms * norms[column])
-        equations = np.array([one.equation for one in self.library.candidates])
+        equations = self.library.equations
         is_open = (equations == equations[column]) & ~np.isin(self.everything, self.leader.support)
         other = int(np.argmax(is_open * (np.abs(likeness) > _ALIKE) / self.terms.cost.clip(1)))
         if not is_open[other] or abs(likeness[other]) <= _ALIKE:

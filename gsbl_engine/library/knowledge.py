@@ -24,63 +24,75 @@ from gsbl_engine.library.rules import Place, parse_fixed, parse_places
 from gsbl_engine.library.typed_model import parse_model
 
 
-def build_library(variables: Variables, settings: Settings) -> Library:
-    typed, products = parse_model(settings.model, variables)
-    known = parse_fixed(settings.fix, variables)
-    shared_names = [
-        name for name in settings.shared if name.isidentifier() and name not in variables.symbols
-    ]
-    shared = parse_places(
-        tuple(one for one in settings.shared if one not in shared_names), variables
-    )
-    required, excluded, positive, negative = (
-        dict.fromkeys(parse_places(getattr(settings, name), variables))
-        for name in ("require", "exclude", "positive", "negative")
-    )
-    _refuse_both(required | known, excluded, "excluded and also required or fixed", variables)
-    for _, term in () if settings.implicit else (*required, *known):
-        if term.symbols & set(variables.rates):
-            raise InputError(f"The term {term} holds a derivative, so it needs implicit equations.")
-    _refuse_both(positive, negative, "both positive and negative", variables)
+class _Rules:
+    """What the settings say about single terms, once it is known not to contradict itself."""
 
-    def candidate(places: dict[Place, float], parameter: Term | None = None) -> Candidate:
+    def __init__(self, variables: Variables, settings: Settings) -> None:
+        self.fixed = parse_fixed(settings.fix, variables)
+        self.shared_names = [
+            name
+            for name in settings.shared
+            if name.isidentifier() and name not in variables.symbols
+        ]
+        self._shared = parse_places(
+            tuple(one for one in settings.shared if one not in self.shared_names), variables
+        )
+        self.required, self.excluded, self.positive, self.negative = (
+            dict.fromkeys(parse_places(rules, variables))
+            for rules in (settings.require, settings.exclude, settings.positive, settings.negative)
+        )
+        wanted = self.required | self.fixed
+        _refuse_both(wanted, self.excluded, "excluded and also required or fixed", variables)
+        for _, term in () if settings.implicit else wanted:
+            if term.symbols & set(variables.rates):
+                raise InputError(
+                    f"The term {term} holds a derivative, so it needs implicit equations."
+                )
+        _refuse_both(self.positive, self.negative, "both positive and negative", variables)
+
+    def candidate(self, places: dict[Place, float], parameter: Term | None = None) -> Candidate:
         signs = [
-            math.copysign(1, multiplier) * ((place in positive) - (place in negative))
+            math.copysign(1, multiplier) * ((place in self.positive) - (place in self.negative))
             for place, multiplier in places.items()
         ]
+        is_shared = any(place in self._shared for place in places)
         return Candidate(
             tuple(places.items()),
-            required=parameter is not None or any(place in required for place in places),
+            required=parameter is not None or any(place in self.required for place in places),
             sign=int(np.sign(sum(signs))),
-            shared=str(parameter) in shared_names or any(place in shared for place in places),
+            shared=is_shared or str(parameter) in self.shared_names,
             parameter=parameter,
         )
 
+
+def build_library(variables: Variables, settings: Settings) -> Library:
+    typed, products = parse_model(settings.model, variables)
+    rules = _Rules(variables, settings)
     searched = [k for k in range(len(variables.states)) if k not in typed]
     terms = build_terms(variables, settings) if searched else ()
     offered = dict.fromkeys(
         (k, term) for k in searched for term in terms if belongs(term, k, variables)
     )
-    offered |= required
-    for equation, term in offered | known:
+    offered |= rules.required
+    for equation, term in offered | rules.fixed:
         split_term(variables, equation, term)  # refuses a term that could not be solved
     in_typed = {place: None for places in products.values() for place in places}
-    _refuse_both(known, in_typed, "both fixed and in a typed equation", variables)
-    fixed = known | products.pop(Term(), {})
-    candidates = [candidate(places, parameter) for parameter, places in products.items()]
+    _refuse_both(rules.fixed, in_typed, "both fixed and in a typed equation", variables)
+    fixed = rules.fixed | products.pop(Term(), {})
+    candidates = [rules.candidate(places, parameter) for parameter, places in products.items()]
     candidates += [
-        candidate({place: 1.0})
+        rules.candidate({place: 1.0})
         for place in offered
-        if place[0] not in typed and place not in excluded and place not in fixed
+        if place[0] not in typed and place not in rules.excluded and place not in fixed
     ]
-    inner = _inner_candidates(variables, candidates, fixed, shared_names)
+    inner = _inner_candidates(variables, candidates, fixed, rules.shared_names)
     if inner and not fits_trajectories(variables, settings):
         raise InputError(
             f"{inner[0].term} stands inside a term. Only the default method fits such parameters, "
             "on time series and without an ensemble; write a number in its place."
         )
     # A fixed value or a sign has its meaning only under one left-hand side.
-    pinned = typed | {equation for equation, _ in (*fixed, *positive, *negative)}
+    pinned = typed | {equation for equation, _ in (*fixed, *rules.positive, *rules.negative)}
     options = side_options(variables, settings, [one.places[0][0] for one in candidates])
     options = tuple(
         (Term.variable(variables.rates[k]),) if k in typed else own[:1] if k in pinned else own

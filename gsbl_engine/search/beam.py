@@ -12,7 +12,7 @@ import numpy as np
 
 from gsbl_engine.core.notices import InputError
 from gsbl_engine.search.fitter import E, Fitter
-from gsbl_engine.search.moves import Move, neighbours
+from gsbl_engine.search.moves import Move, deletions, neighbours
 from gsbl_engine.search.ranking import Scored
 
 _SURPRISE = 2.0
@@ -138,7 +138,7 @@ class Beam(Generic[E]):
             fitter.reporter.update(self._refits, 0, f"{self._refits} models fitted", preview)
 
     def _shrink(self, model: E | None) -> None:
-        while model and (moves := neighbours(self.fitter, model, only_smaller=True)):
+        while model and (moves := deletions(self.fitter, model)):
             move = max(moves, key=lambda move: move.promise)
             self._consider(move.start(self.fitter))
             size = len(move.key)

@@ -131,6 +131,10 @@ class Fitter(ABC, Generic[E]):
         fit = replace(fit, prior=replace(fit.prior, support=support))
         return with_signs(fit, self.library.signs[support])
 
+    def worth(self, fit: Fit) -> float:
+        """The log evidence, less the cost of the terms."""
+        return fit.log_evidence - self.terms.total(fit.prior.support)
+
     def columns(self, problem: Problem, support: Array) -> Array:
         """Where the support's columns are in `problem`."""
         return support if problem.columns == len(self.library) else np.arange(len(support))

@@ -62,7 +62,7 @@ class CloudFitter(Fitter[Cloud]):
             if not problem.is_finite:
                 return None
             fit = self.posterior(problem, estimate.prior)
-            score = fit.log_evidence - self.terms.total(estimate.support)
+            score = self.worth(fit)
             estimate = replace(estimate, fit=fit, coefficients=fit.mean, score=score)
             change, last = abs(score - last), score
             if change < _SETTLED or (iteration > 1 and score + 4 * change < bar):

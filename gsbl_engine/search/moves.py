@@ -44,64 +44,76 @@ class Move(Generic[E]):
         return fitter.moved(self.problem, self.parent, self.prior)
 
 
-def neighbours(fitter: Fitter[E], parent: E, only_smaller: bool = False) -> list[Move[E]]:
+def neighbours(fitter: Fitter[E], parent: E) -> list[Move[E]]:
     """Deletions, additions and swaps; what the solver builds once a term is banned; and the best
     pairs of terms to replace a whole equation."""
-    problem = fitter.own_problem(parent) if only_smaller else fitter.problem(parent)
-    library = fitter.library
+    problem = fitter.problem(parent)
     if not problem.is_finite:
         return []
-    is_optional = ~library.required & ~library.is_inner
+    around, moves = _Surroundings(fitter, parent, problem), []
+    for column in around.optional:
+        smaller = around.without(column[None])
+        moves += [around.to(smaller), *around.additions(smaller, _SWAPS), around.rebuilt(column)]
+    moves += [*around.additions(around.own, _ADDITIONS), around.rebuilt(None)]
+    return moves + [move for k in range(len(fitter.library.sides)) for move in around.pairs(k)]
 
-    def without(columns: Array) -> Fit:
-        return fitter.posterior(problem, fitter.completed(_without(parent.prior, columns)), 0)
 
-    def value(fit: Fit) -> float:
-        return fit.log_evidence - fitter.terms.total(fit.prior.support)
+def deletions(fitter: Fitter[E], parent: E) -> list[Move[E]]:
+    problem = fitter.own_problem(parent)
+    if not problem.is_finite:
+        return []
+    around = _Surroundings(fitter, parent, problem)
+    return [around.to(around.without(column[None])) for column in around.optional]
 
-    def additions(fit: Fit, count: int) -> Iterator[tuple[float, Prior]]:
-        gains, size = addition_gains(problem, fit, library.shared)
-        gains[parent.support] = gains[library.is_inner] = 0
+
+class _Surroundings(Generic[E]):
+    """`own` is the parent's fit under `problem`, and `optional` its terms that may go."""
+
+    def __init__(self, fitter: Fitter[E], parent: E, problem: Problem) -> None:
+        self._fitter, self._parent, self._problem = fitter, parent, problem
+        self._is_optional = ~fitter.library.required & ~fitter.library.is_inner
+        self.optional = parent.support[self._is_optional[parent.support]]
+        self.own = fitter.posterior(problem, parent.prior, 0)
+        self._offset = parent.score - fitter.worth(self.own)
+
+    def to(self, fit: Fit) -> Move[E]:
+        return self._move(self._fitter.worth(fit), fit.prior)
+
+    def without(self, columns: Array) -> Fit:
+        prior = self._fitter.completed(_without(self._parent.prior, columns))
+        return self._fitter.posterior(self._problem, prior, 0)
+
+    def additions(self, fit: Fit, count: int) -> Iterator[Move[E]]:
+        fitter, before = self._fitter, self._fitter.worth(fit)
+        gains, size = addition_gains(self._problem, fit, fitter.library.shared)
+        gains[self._parent.support] = gains[fitter.library.is_inner] = 0
         net = np.where(gains > _LEAST_GAIN, gains - fitter.terms.extra(fit.prior.support), -np.inf)
-        before = value(fit)
         for column in np.argsort(-net)[:count]:
             if net[column] > -np.inf:
-                added = fitter.prior_over(np.array([column]), size)
-                yield before + net[column], _joined(fit.prior, added)
+                added = fitter.prior_over(column[None], size)
+                yield self._move(before + net[column], _joined(fit.prior, added))
 
-    def rebuilt(banned: int | None) -> tuple[float, Prior]:
-        steps = None if banned is None else _REBUILDING_STEPS
-        prior = fitter.select(problem, fitter.sizes(parent.prior), banned, steps)
-        fit = fitter.posterior(problem, prior, 2)
-        return value(fit), fit.prior
+    def rebuilt(self, banned: int | None) -> Move[E]:
+        fitter, steps = self._fitter, None if banned is None else _REBUILDING_STEPS
+        prior = fitter.select(self._problem, fitter.sizes(self._parent.prior), banned, steps)
+        return self.to(fitter.posterior(self._problem, prior, 2))
 
-    def pairs(equation: int) -> Iterator[tuple[float, Prior]]:
-        columns = np.flatnonzero((library.equations == equation) & is_optional)
+    def pairs(self, equation: int) -> Iterator[Move[E]]:
+        """Two terms that nearly cancel, such as births and deaths, can each be worthless alone."""
+        fitter, problem = self._fitter, self._problem
+        columns = np.flatnonzero((fitter.library.equations == equation) & self._is_optional)
         if not 1 < len(columns) <= _MOST_TO_PAIR:
             return
-        rest = without(columns)
+        rest = self.without(columns)
         cost = fitter.terms.extra(rest.prior.support)[columns]
         sets = best_subsets(problem, rest, list(columns[:, None]), fitter.scale, cost, columns, 2)
         for pair in [sorted(members) for _, members in sets if len(members) == 2][:_PAIRS]:
             added = fitter.prior_over(columns[pair], fitter.scale**2)
-            fit = fitter.posterior(problem, _joined(rest.prior, added), 2)
-            yield value(fit), fit.prior
+            yield self.to(fitter.posterior(problem, _joined(rest.prior, added), 2))
 
-    base = fitter.posterior(problem, parent.prior, 0)
-    found: list[tuple[float, Prior]] = []
-    for column in parent.support[is_optional[parent.support]]:
-        smaller = without(column[None])
-        found.append((value(smaller), smaller.prior))
-        if not only_smaller:
-            found += [*additions(smaller, _SWAPS), rebuilt(column)]
-    if not only_smaller:
-        found += [*additions(base, _ADDITIONS), rebuilt(None)]
-        found += [move for equation in range(len(library.sides)) for move in pairs(equation)]
-    offset = parent.score - value(base)
-    return [
-        Move(offset + predicted, fitter.completed(prior), parent, problem)
-        for predicted, prior in found
-    ]
+    def _move(self, worth: float, prior: Prior) -> Move[E]:
+        prior = self._fitter.completed(prior)
+        return Move(self._offset + worth, prior, self._parent, self._problem)
 
 
 def _without(prior: Prior, columns: Array) -> Prior:

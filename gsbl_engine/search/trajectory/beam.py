@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from gsbl_engine.core.settings import Settings
 from gsbl_engine.search.beam import Beam
+from gsbl_engine.search.trajectory.fitter import PathFitter
 from gsbl_engine.search.trajectory.noise_choice import choose_noise
 from gsbl_engine.search.trajectory.path import Path
-from gsbl_engine.search.trajectory.refit import PathFitter
 
 _NOISE_ROUNDS = 3
 

@@ -18,10 +18,10 @@ from gsbl_engine.likelihood.noise import first_noise
 from gsbl_engine.search.beam import Beam
 from gsbl_engine.search.inner_guess import guessed_libraries
 from gsbl_engine.search.sides import Sides, choose_sides
+from gsbl_engine.search.trajectory.fitter import PathFitter
 from gsbl_engine.search.trajectory.hidden_start import hidden_seeds
 from gsbl_engine.search.trajectory.offsets import sized_offsets
 from gsbl_engine.search.trajectory.path import Path
-from gsbl_engine.search.trajectory.refit import PathFitter
 
 
 @dataclass(frozen=True)

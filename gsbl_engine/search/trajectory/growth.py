@@ -19,8 +19,8 @@ from gsbl_engine.library.inner import Inner
 from gsbl_engine.library.rules import Place, parse_places
 from gsbl_engine.search.term_prior import term_cost
 from gsbl_engine.search.trajectory.beam import PathBeam
+from gsbl_engine.search.trajectory.fitter import PathFitter
 from gsbl_engine.search.trajectory.path import Path
-from gsbl_engine.search.trajectory.refit import PathFitter
 from gsbl_engine.search.trajectory.scouting import Offer, Proposal, scout
 
 _FAMILY_COST = 1.0  # of leaving the polynomials

@@ -15,8 +15,8 @@ from gsbl_engine.core.value import Array
 from gsbl_engine.library.hidden import Link
 from gsbl_engine.likelihood.grid import Grid
 from gsbl_engine.likelihood.noise import DRIFT, WHITE
+from gsbl_engine.search.trajectory.fitter import PathFitter
 from gsbl_engine.search.trajectory.path import Path
-from gsbl_engine.search.trajectory.refit import PathFitter
 
 _COURSES = 6
 _MOST_RESCALINGS = 3

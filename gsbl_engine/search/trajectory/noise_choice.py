@@ -12,9 +12,9 @@ from gsbl_engine.core.value import Array
 from gsbl_engine.denoise.glitches import glitch_weights
 from gsbl_engine.kalman.tuning import group_corrections
 from gsbl_engine.likelihood.noise import DRIFT, FREEDOM_OF_REAL_DRIFT, Noise
+from gsbl_engine.search.trajectory.fitter import PathFitter
 from gsbl_engine.search.trajectory.path import Path
 from gsbl_engine.search.trajectory.recovered import recover
-from gsbl_engine.search.trajectory.refit import PathFitter
 
 _SWITCH_COST = 3.0  # the evidence that proportional or correlated noise must earn
 _NOTABLE_CORRECTION = 0.2  # in log variance

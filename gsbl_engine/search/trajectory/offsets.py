@@ -17,9 +17,9 @@ from gsbl_engine.core.value import Array
 from gsbl_engine.library.candidates import Candidate, Library
 from gsbl_engine.library.inner import Inner
 from gsbl_engine.library.offsets import with_offsets
+from gsbl_engine.search.trajectory.fitter import PathFitter
 from gsbl_engine.search.trajectory.noise_choice import is_inexact
 from gsbl_engine.search.trajectory.path import Path
-from gsbl_engine.search.trajectory.refit import PathFitter
 
 _USUAL_OFFSET = 0.1  # of a state's spread
 _LARGEST_OFFSET = 0.3

@@ -10,8 +10,8 @@ from gsbl_engine.core.signals import Signals
 from gsbl_engine.core.study import Study
 from gsbl_engine.core.value import Array
 from gsbl_engine.likelihood.noise import DRIFT
+from gsbl_engine.search.trajectory.fitter import PathFitter
 from gsbl_engine.search.trajectory.path import Path
-from gsbl_engine.search.trajectory.refit import PathFitter
 
 
 @dataclass(frozen=True)

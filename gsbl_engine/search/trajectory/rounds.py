@@ -9,11 +9,11 @@ from gsbl_engine.core.settings import Settings
 from gsbl_engine.library.likelihoods import fits_trajectories
 from gsbl_engine.likelihood.noise import WHITE
 from gsbl_engine.search.trajectory.beam import PathBeam
+from gsbl_engine.search.trajectory.fitter import PathFitter
 from gsbl_engine.search.trajectory.growth import Growth
 from gsbl_engine.search.trajectory.noise_choice import choose_noise, is_inexact
 from gsbl_engine.search.trajectory.offsets import try_offsets
 from gsbl_engine.search.trajectory.path import Path
-from gsbl_engine.search.trajectory.refit import PathFitter
 
 _FEW_SAMPLES = 60
 _CLEAN = 2e-3  # noise, as a share of the spread, that a smoother may see in data that have none

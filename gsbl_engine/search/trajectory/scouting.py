@@ -23,8 +23,8 @@ from gsbl_engine.regression.pooling import DATASETS_APART, merged
 from gsbl_engine.regression.posterior import posterior
 from gsbl_engine.regression.subsets import best_subsets
 from gsbl_engine.search.term_prior import flatness_cost
+from gsbl_engine.search.trajectory.fitter import PathFitter
 from gsbl_engine.search.trajectory.path import Path
-from gsbl_engine.search.trajectory.refit import PathFitter
 
 _NUDGE = 0.01
 _FARTHEST = 0.6  # of a parameter's first value: how far the nudge is trusted
@@ -64,22 +64,14 @@ class Proposal:
 
 def scout(fitter: PathFitter, path: Path, equation: int, offers: Sequence[Offer]) -> list[Proposal]:
     """The most promising few that have a sought term."""
-    library, known = fitter.library, len(fitter.library)
+    library = fitter.library
     columns = [list(offer.columns()) for offer in offers]
     terms = [term for own in columns for term in own]
     bounds = np.cumsum([0, *map(len, columns)])
     values = np.nan_to_num(library.evaluated(terms, fitter.grid.points), False, 0, 0, 0)
-    wide = library.with_candidates(
-        [*library.candidates, *(Candidate((((equation, term), 1.0),)) for term in terms)]
-    )
-    size = len(path.support)
-    seen = np.r_[path.support, known + np.arange(len(terms))]
-    likelihood = Trajectory(fitter.grid, wide, path.support, seen)
-    problem = likelihood.linearise(path.states, path.coefficients, path.noise).problem
+    size, problem = len(path.support), _problem_with(fitter, path, equation, terms)
     if not problem.is_finite:
         return []
-    if len(problem.gram) > DATASETS_APART:
-        problem = merged(problem)
 
     main = values[:, bounds[:-1]]
     scale = _PRIOR_WIDTH * fitter.sides[equation] / np.sqrt(np.mean(main**2, axis=0)).clip(1e-300)
@@ -120,6 +112,17 @@ def scout(fitter: PathFitter, path: Path, equation: int, offers: Sequence[Offer]
 
     sought = [members for _, members in subsets if any(offers[k].is_sought for k in members)]
     return sorted(map(proposal, sought[:_EXAMINED]), key=lambda one: -one.predicted)[:_PROPOSALS]
+
+
+def _problem_with(fitter: PathFitter, path: Path, equation: int, terms: list[Term]) -> Problem:
+    """Over the model's own columns, and then these terms in `equation`."""
+    library = fitter.library
+    added = [Candidate((((equation, term), 1.0),)) for term in terms]
+    wide = library.with_candidates([*library.candidates, *added])
+    seen = np.r_[path.support, len(library) + np.arange(len(terms))]
+    likelihood = Trajectory(fitter.grid, wide, path.support, seen)
+    problem = likelihood.linearise(path.states, path.coefficients, path.noise).problem
+    return merged(problem) if len(problem.gram) > DATASETS_APART else problem
 
 
 def _prior(support: Array, std: Array) -> Prior:
