@@ -54,7 +54,7 @@ def test_the_app_starts_light_stays_light_and_leaves_nothing_behind():
 
 
 def test_no_qt_class_is_left_for_the_importing_thread_to_make():
-    """Two threads that make PySide's classes at once crash about one launch in eighty."""
+    """Two threads that make PySide's classes at once can end in a segmentation fault."""
     script = """
 from unittest.mock import Mock
 from PySide6 import QtCore, QtGui, QtWidgets
