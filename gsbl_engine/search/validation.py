@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from gsbl_engine.core.study import Run, Study
 from gsbl_engine.denoise.spline import smooth
 from gsbl_engine.library.candidates import Library
 from gsbl_engine.library.knowledge import frozen_library, library_of
+from gsbl_engine.parallel import all_outcomes
 from gsbl_engine.search.measured_rates import smoothed_start
 from gsbl_engine.search.methods import search_series
 from gsbl_engine.simulate.solve import solve
@@ -30,14 +32,21 @@ class Case:
     method: str
 
 
-def held_out_cases(result: Result, withheld: Study, reporter: Reporter) -> Iterator[Case]:
-    for index, name in enumerate(withheld.datasets):
-        reporter.update(index, len(withheld.datasets), name)
-        runs = [replace(run, dataset=0) for run in withheld.runs if run.dataset == index]
-        own = Study(withheld.variables, (name,), tuple(runs))
-        cases = _known_dataset if name in result.study.datasets else _new_dataset
-        with suppress(InputError):  # the model cannot follow these samples, which `missed` says
-            yield from cases(result, own, reporter.silenced())
+def held_out_cases(result: Result, withheld: Study, reporter: Reporter) -> list[Case]:
+    studies = [
+        Study(withheld.variables, (name,), tuple(replace(run, dataset=0) for run in runs))
+        for name, runs in zip(withheld.datasets, withheld.by_dataset(withheld.runs), strict=True)
+    ]
+    outcomes = all_outcomes(partial(_cases, result), studies, withheld.datasets, reporter)
+    return [case for own in outcomes for case in own]
+
+
+def _cases(result: Result, study: Study, reporter: Reporter) -> list[Case]:
+    cases = _known_dataset if study.datasets[0] in result.study.datasets else _new_dataset
+    found: list[Case] = []
+    with suppress(InputError):  # the model cannot follow these samples, which `missed` says
+        found += cases(result, study, reporter.silenced())
+    return found
 
 
 def missed(withheld: Study, held_out: Sequence[HeldOut]) -> tuple[Notice, ...]:

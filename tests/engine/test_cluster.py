@@ -115,6 +115,20 @@ def test_fields_are_recovered_and_fitted_on_the_cluster_with_the_local_numbers(
     assert any(isinstance(event, Partial) and event.stage == "propagate" for event in events)
 
 
+def test_held_out_datasets_are_refitted_on_the_cluster_with_the_local_numbers(address, monkeypatch):
+    from gsbl_engine.cluster import Cluster
+
+    time, sent, send = np.linspace(0, 15, 101), [], Cluster.map
+    data = [record(predation, [10, 5], time, 0.05, k, name=str(k)) for k in range(5)]
+    settings = Settings(degree=2, effort="quick", hold_out="1,2,3,4")
+    with running(workers=1):
+        local = discover(data, settings)
+    monkeypatch.setattr(Cluster, "map", lambda *parts: sent.append(1) or send(*parts))
+    with running(scheduler=address):
+        assert discover(data, settings).held_out == local.held_out
+    assert sent and len(local.held_out) == 8
+
+
 def test_stop_ends_the_wait_for_a_task_and_the_cluster_serves_again(address, tmp_path):
     started, released = tmp_path / "started", tmp_path / "released"
 
