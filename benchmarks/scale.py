@@ -24,6 +24,7 @@ from gsbl_engine import Settings
 from gsbl_engine.pipeline import warm_up
 
 MOST_GROWTH, MOST_MEGABYTES, MOST_COLD, LEAST_SPEED_UP = 12, 4000, 2, 1.6
+LEVEL = 0.9  # within the scatter of timings
 NOISE = 0.05
 # A system, its degree, and its datasets, rows and stretch of time at each size.
 SIZES = {
@@ -32,6 +33,14 @@ SIZES = {
     "datasets": (PREDATION, 3, [(100, 100, 0.6), (1000, 100, 0.6)]),
     "states": (lorenz96(20), 2, [(1, 1001, 1)]),
 }
+JOBS = [
+    (False, "--draws 200"),
+    (False, "--sobol 64"),
+    (False, "--ensemble evolution --members 10"),
+    (True, "--draws 300000"),
+    (True, "--sobol 32768"),
+    (True, "--ensemble evolution --members 3000"),
+]
 
 
 def solve_one(name: str, size: int) -> None:
@@ -80,14 +89,11 @@ def cold(folder: Path) -> Iterator[bool]:
 
 def workers(folder: Path) -> Iterator[bool]:
     files = write(VAN_DER_POL.datasets(4, 1000, NOISE, 2), folder)
-    for job, draws, repeats, mark in (
-        ("small", 200, 2, 0.9),
-        ("large", 300_000, 1, LEAST_SPEED_UP),
-    ):
-        command = partial(gsbl, "discover", *files, "--degree", 3, "--draws", draws, "--workers")
-        one, two = (quickest(partial(command, count), repeats) for count in (1, 2))
-        print(f"workers  {job}, {draws:,} draws: one {one:.1f} s, two {two:.1f} s: {one / two:.2f}")
-        yield one / two >= mark  # for the small job, level within the scatter of timings
+    for is_large, job in JOBS:
+        command = partial(gsbl, "discover", *files, "--degree", 3, *job.split(), "--workers")
+        one, two = (quickest(partial(command, count), 1 if is_large else 3) for count in (1, 2))
+        print(f"workers  {job:38} one {one:5.1f} s, two {two:5.1f} s: {one / two:.2f}")
+        yield one / two >= (LEAST_SPEED_UP if is_large else LEVEL)
 
 
 def main(names: list[str]) -> int:
