@@ -11,7 +11,16 @@ from threading import Condition, Thread
 from typing import TYPE_CHECKING
 
 from gsbl_engine.runner.host import JOBS
-from gsbl_engine.runner.messages import CANCEL, Failed, Outcome, Request, Started, Stopped
+from gsbl_engine.runner.messages import (
+    CANCEL,
+    Failed,
+    Outcome,
+    Request,
+    Started,
+    Stopped,
+    receive,
+    send,
+)
 
 if TYPE_CHECKING:
     from gsbl_engine.runner.worker import Worker
@@ -95,14 +104,14 @@ class Runner:
         return failure
 
     def _converse(self, worker: Worker, request: Request) -> Outcome:
-        worker.pipe.send(request)
+        send(worker.pipe, request)
         asked_to_stop = False
         while self._deadline is None or time.monotonic() < self._deadline:
             if self._deadline is not None and not asked_to_stop:
-                worker.pipe.send(CANCEL)
+                send(worker.pipe, CANCEL)
                 asked_to_stop = True
             if worker.pipe.poll(_POLL_SECONDS):
-                if isinstance(message := worker.pipe.recv(), Outcome):
+                if isinstance(message := receive(worker.pipe), Outcome):
                     return message
                 self._listen(request, message)
         self._end_worker()

@@ -6,6 +6,7 @@ import signal
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from pkgutil import resolve_name
 from queue import SimpleQueue
@@ -16,7 +17,16 @@ from gsbl_engine.core.dataset import Dataset
 from gsbl_engine.core.notices import InputError
 from gsbl_engine.core.preferences import Preferences
 from gsbl_engine.core.progress import Cancelled, Reporter
-from gsbl_engine.runner.messages import CANCEL, Failed, Finished, Outcome, Request, Stopped
+from gsbl_engine.runner.messages import (
+    CANCEL,
+    Failed,
+    Finished,
+    Outcome,
+    Request,
+    Stopped,
+    receive,
+    send,
+)
 
 # Imported on first use, so that a worker which only reads files never loads numba.
 JOBS = {
@@ -49,11 +59,12 @@ def serve(pipe: Connection, jobs: dict[str, str]) -> None:
     """Run requests one at a time, until the other end of the pipe closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the window
     inbox: _Inbox = SimpleQueue()
+    reply = partial(send, pipe)
     Thread(target=_listen, args=(pipe, inbox), daemon=True).start()
     with suppress(ConnectionError):
         while job := inbox.get():
             request, cancelled = job
-            pipe.send(_run(jobs[request.name], request, Reporter(pipe.send, cancelled.is_set)))
+            reply(_run(jobs[request.name], request, Reporter(reply, cancelled.is_set)))
             del job, request  # an idle worker should not hold on to the data
 
 
@@ -62,7 +73,7 @@ def _listen(pipe: Connection, inbox: _Inbox) -> None:
     try:
         with suppress(EOFError, ConnectionError):
             while True:
-                if (message := pipe.recv()) == CANCEL:
+                if (message := receive(pipe)) == CANCEL:
                     cancelled.set()
                 else:
                     cancelled = Event()

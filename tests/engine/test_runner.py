@@ -109,6 +109,14 @@ def test_one_worker_serves_values_and_errors(bench):
     assert bench.runner.pid == pid != os.getpid()
 
 
+def test_arrays_of_any_size_and_layout_come_back_in_their_places(bench):
+    table = np.random.default_rng(0).random((600, 400))
+    sent = [table, table[:2], table.T, table[:, ::2], table[:0], table > 0.5, table + 1]
+    for found, array in zip(bench.run("echo", sent).value, sent, strict=True):
+        np.testing.assert_array_equal(found, array, strict=True)
+        assert found.flags.writeable and found.flags.aligned
+
+
 def test_only_a_job_with_preferences_shares_out_work(bench):
     assert bench.run("count") == Finished(1)
     bench.runner.submit(request := Request("count", preferences=Preferences(workers=3)))
