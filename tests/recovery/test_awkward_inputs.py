@@ -16,7 +16,9 @@ from recordings import (
 )
 
 from gsbl_engine import Dataset, InputError, Settings, discover, load
+from gsbl_engine.core.result import Verdict
 from gsbl_engine.export.equations import as_text
+from gsbl_engine.search.trajectory import refit
 
 TIME = np.arange(0, 25, 0.05)
 
@@ -169,6 +171,24 @@ def test_undefined_terms_are_left_out():
     assert "log(x), log(y)" in notices(result, "undefined-terms")
     with pytest.raises(InputError, match="undefined on these data"):
         discover(data, replace(settings, require="x_t: log(x)"))
+
+
+def test_a_search_among_crowded_models_that_all_fail_ends_early(monkeypatch):
+    def fitted(costly):
+        monkeypatch.setattr(refit, "_COSTLY", costly)
+        calls, linearise = [], refit.Refitter.linearise
+        with monkeypatch.context() as patch:
+            patch.setattr(refit.Refitter, "linearise", lambda *a: calls.append(1) or linearise(*a))
+            return discover(data, Settings(degree=7, effort="quick")), len(calls)
+
+    def swirl(_, z):
+        return [np.tanh(4 * z[1]) + np.sin(5 * z[0]) / 2, np.cos(6 * z[1]) / 2 - np.sin(2 * z[0])]
+
+    data = [record(swirl, [x, 0], TIME, 1e-3, name=str(x)) for x in (0.4, 0.8, 1.2)]
+    (whole, many), (stopped, few) = fitted(np.inf), fitted(0)
+    assert few < many
+    assert stopped.verdict == Verdict.POOR_FIT and "stopped early" in stopped.summary
+    assert "stopped early" not in whole.summary
 
 
 def test_a_huge_library_is_refused():

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from gsbl_engine.core.settings import Settings
 from gsbl_engine.search.beam import Beam
 from gsbl_engine.search.trajectory.fitter import PathFitter
@@ -11,6 +13,7 @@ from gsbl_engine.search.trajectory.noise_choice import choose_noise
 from gsbl_engine.search.trajectory.path import Path
 
 _NOISE_ROUNDS = 3
+_UNWIELDY_REFITS = 2
 
 
 class PathBeam(Beam[Path]):
@@ -20,9 +23,20 @@ class PathBeam(Beam[Path]):
         super().__init__(fitter, settings.effort, seeds)
         self.settings = settings
 
+    @property
+    def is_stuck(self) -> bool:
+        """Whether the leader is so unwieldy that only a few moves are worth their time."""
+        return self.fitter.is_unwieldy(self.best)
+
+    def explore(self, most: float = np.inf) -> None:
+        if self.is_stuck:
+            super().explore(_UNWIELDY_REFITS)
+        if not self.is_stuck:
+            super().explore(most)
+
     def settle(self) -> None:
         """Choose the noise and search, in turn, until the best model stays."""
-        for _ in range(_NOISE_ROUNDS):
+        for _ in range(0 if self.is_stuck else _NOISE_ROUNDS):
             judged = self.best.key
             self.renew_noise()
             self.explore()

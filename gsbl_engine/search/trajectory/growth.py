@@ -53,7 +53,7 @@ class Growth:
         families = Families(beam.fitter.library.variables, self._bases, points)
         stages = families.stages(_frequencies(beam.fitter, beam.best))
         self._tried.clear()
-        for _ in range(self._passes):
+        for _ in range(0 if beam.is_stuck else self._passes):
             began = beam.best
             for equation in self._equations:
                 self._improve(beam, stages, equation)

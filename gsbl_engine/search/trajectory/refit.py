@@ -16,7 +16,7 @@ from gsbl_engine.core.value import Array
 from gsbl_engine.kalman.tuning import Tuner
 from gsbl_engine.library.candidates import Library
 from gsbl_engine.likelihood.grid import Grid
-from gsbl_engine.likelihood.noise import WHITE, Noise
+from gsbl_engine.likelihood.noise import DRIFT, WHITE, Noise
 from gsbl_engine.likelihood.trajectory import Linearised, Trajectory
 from gsbl_engine.search.fitter import Fitter
 from gsbl_engine.search.trajectory.path import SETTLED, Path, source_cost
@@ -24,6 +24,9 @@ from gsbl_engine.search.trajectory.path import SETTLED, Path, source_cost
 _MOST_ITERATIONS = 25
 _LONGEST_MOVE = 1.0  # of a state in one iteration, in units of its typical variation
 _LAGS = 4
+_CROWDED = 10  # terms that the search chose, for each equation
+_LARGE_DRIFT = 0.1  # of a state's degrees of freedom
+_COSTLY = 3e7  # nodes times phase variables times the square of the terms
 
 
 class Refitter(Fitter[Path]):
@@ -74,9 +77,21 @@ class Refitter(Fitter[Path]):
             unsettled = change + estimate.unclaimed()
             if (is_whole and unsettled < SETTLED) or (iteration > 1 and last + 4 * unsettled < bar):
                 return estimate
+            if iteration > 2 and self.is_unwieldy(estimate):
+                return replace(estimate, score=last - 2 * change)
             path = estimate.retuned(tuner)
         # The score of a linearisation that has not settled may be too good to be true.
         return replace(estimate, score=last - 2 * change) if is_whole else None
+
+    def is_unwieldy(self, path: Path) -> bool:
+        """Whether it misses the data despite very many terms, and is slow to fit. Among such
+        models a search could go on for hours, and none of them is a law."""
+        chosen = np.count_nonzero(~self.library.required[path.support])
+        if chosen <= _CROWDED * len(self.library.sides) or path.states.size * chosen**2 <= _COSTLY:
+            return False
+        freedom = path.freedom.sum(axis=0)
+        is_distrusted = (path.noise.floor > self.noise.floor).any()
+        return bool(is_distrusted or (freedom[DRIFT] > _LARGE_DRIFT * freedom.sum(axis=0)).any())
 
     def correlations(self, path: Path) -> Array:
         """Of the residuals at neighbouring nodes, in standard errors; (states, lags from 1)."""

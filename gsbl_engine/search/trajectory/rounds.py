@@ -36,7 +36,7 @@ def run_rounds(
 ) -> Outcome:
     beam = PathBeam(fitter, settings, seeds)
     beam.settle()
-    may_offset = fits_trajectories(fitter.library.variables, settings)
+    may_offset = fits_trajectories(fitter.library.variables, settings) and not beam.is_stuck
     if may_offset and (with_offsets := try_offsets(fitter, beam.best)):
         beam = PathBeam(with_offsets[0], settings, [with_offsets[1]])
         beam.settle()
@@ -51,7 +51,8 @@ def run_rounds(
         is_floored = inexact and beam.distrust(closest)
     else:
         closest, inexact, is_floored = _grow_roughly(beam, growth, closest)
-    beam.finish()
+    if not beam.is_stuck:
+        beam.finish()
     return Outcome(beam, closest if is_floored else beam.best, inexact)
 
 
@@ -75,7 +76,7 @@ def _grow_roughly(beam: PathBeam, growth: Growth, closest: Path) -> tuple[Path, 
     is_floored = beam.distrust(closest)
     growth.grow(beam, renews_noise=False)
     fitter = beam.fitter
-    if lifted := fitter.refit(beam.best.under(closest.noise)):
+    if not beam.is_stuck and (lifted := fitter.refit(beam.best.under(closest.noise))):
         lifted = choose_noise(fitter, lifted, beam.settings)
         # Correlated noise is believed only if it was there all along, and hid no misfit.
         is_exact = _is_plain(fitter, lifted) or not any(
