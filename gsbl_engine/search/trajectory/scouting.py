@@ -29,7 +29,7 @@ from gsbl_engine.search.trajectory.path import Path
 _NUDGE = 0.01
 _FARTHEST = 0.6  # of a parameter's first value: how far the nudge is trusted
 _PRIOR_WIDTH = 3.0  # in units of the size at which a term alone would account for the derivative
-_MOST_TERMS = 7
+_MOST_TERMS = (7, 10)  # of an equation; the second for one that is already long
 _EXAMINED, _PROPOSALS = 10, 3
 
 
@@ -90,8 +90,9 @@ def scout(fitter: PathFitter, path: Path, equation: int, offers: Sequence[Offer]
 
     groups = [size + np.arange(a, b) for a, b in pairwise(bounds)]
     kin = {offer.term: k for k, offer in enumerate(offers)}
+    most = int(np.clip(is_own.sum(), *_MOST_TERMS))
     subsets = best_subsets(
-        problem, fit, groups, std, cost, np.array([kin[one.term] for one in offers]), _MOST_TERMS
+        problem, fit, groups, std, cost, np.array([kin[one.term] for one in offers]), most
     )
 
     def proposal(members: list[int]) -> Proposal:
