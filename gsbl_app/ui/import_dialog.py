@@ -15,6 +15,7 @@ from gsbl_app.ui.widgets.choice import Choice
 from gsbl_app.ui.widgets.field_plot import FieldPlot
 from gsbl_app.ui.widgets.notice_bar import NoticeBar
 from gsbl_app.ui.widgets.parts import STRETCH, button, column, frame, label, row, scrolled
+from gsbl_app.ui.widgets.tips import tip
 from gsbl_engine.core.dataset import Column
 from gsbl_engine.core.reading import ReadOptions
 from gsbl_engine.core.wording import counted
@@ -116,7 +117,9 @@ class ImportDialog(QDialog):
         self.problem.set_notices(map(self._unprefixed, filter(None, [preview.error])))
         self.notices.set_notices(self._unprefixed(notice.text) for notice in preview.notices)
         self.confirm.setEnabled(not preview.error)
-        self.confirm.setToolTip("Correct the problem above first" if preview.error else "")
+        self.confirm.setToolTip(
+            "Correct the problem above first" if preview.error else tip("Import")
+        )
         stem = Path(self._name).stem
         self.datasets.offer([one.head.name.removeprefix(f"{stem} ") for one in preview.excerpts])
         self.datasets.setVisible(preview.datasets > 1)

@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -13,6 +15,15 @@ from gsbl_engine.project.contents import Entry
 @pytest.fixture(scope="session", autouse=True)
 def themed(qapp):
     theme.apply(qapp)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_sudden_collections():
+    """As in the app. A widget that is collected while Qt restyles them all crashes the process."""
+    gc.disable()
+    yield
+    gc.collect()
+    gc.enable()
 
 
 @pytest.fixture(scope="session")
