@@ -33,11 +33,8 @@ class Problem(Value):
 
     def among(self, places: Array, count: int) -> Problem:
         """With its columns at these `places` among `count`, of which the others have no effect."""
-        gram, origin = (
-            np.zeros((len(self.gram), count + 1, count + 1)),
-            np.zeros((len(self.gram), count)),
-        )
-        rows = np.r_[places, count]
+        datasets, rows = len(self.gram), np.r_[places, count]
+        gram, origin = np.zeros((datasets, count + 1, count + 1)), np.zeros((datasets, count))
         gram[:, rows[:, None], rows], origin[:, places] = self.gram, self.origin
         return Problem(gram, origin, self.log_determinant)
 

@@ -91,6 +91,7 @@ class Library:
             for one in self.candidates
         )
         self.is_inner = np.array([one.inner is not None for one in self.candidates], dtype=bool)
+        self.is_optional = ~self.required & ~self.is_inner
         self.inner = {k: one.inner for k, one in enumerate(self.candidates) if one.inner}
         self.centres = {one.name: one.centre for one in self.inner.values()}
 

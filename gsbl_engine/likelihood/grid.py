@@ -73,6 +73,11 @@ class Grid:
         return np.searchsorted(self.dataset, np.arange(self.dataset[-1] + 2))
 
     @cached_property
+    def first_samples(self) -> Array:
+        """The first sample of each dataset."""
+        return np.searchsorted(self.sample_node, self.bounds[:-1])
+
+    @cached_property
     def openings(self) -> Array:
         """The first node of each stretch."""
         return np.flatnonzero(self.step == 0)
@@ -85,8 +90,8 @@ class Grid:
     def is_well_sampled(self) -> bool:
         """Whether every dataset has some 15 samples of each state to a cycle, or more."""
         angles = np.add.reduceat(self.step, self.bounds[:-1]) * self.pace
-        first = np.searchsorted(self.sample_node, self.bounds[:-1])
-        counts = np.add.reduceat(np.isfinite(self.sample_values), first, dtype=int).min(axis=1)
+        is_seen = np.isfinite(self.sample_values)
+        counts = np.add.reduceat(is_seen, self.first_samples, dtype=int).min(axis=1)
         return bool((angles < _FINE_SAMPLING * counts).all())
 
     @cached_property

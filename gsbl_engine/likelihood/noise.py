@@ -93,7 +93,7 @@ def first_noise(denoised: Denoised, grid: Grid) -> Noise:
     noise = np.concatenate([one.noise for one in denoised.signals])
     residual = np.concatenate([one.residual for one in denoised.signals])
     weights = np.where(glitches, noise**2 / (noise**2 + residual**2), 1)
-    white = noise[np.searchsorted(grid.sample_node, grid.bounds[:-1])] ** 2
+    white = noise[grid.first_samples] ** 2
     hidden = len(denoised.study.variables.measured)
     white[:, hidden:] = grid.spreads[:, hidden:] ** 2  # it sets only how freely their starts move
     floor = (NOISE_FLOOR * grid.spreads) ** 2

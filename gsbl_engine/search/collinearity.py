@@ -34,7 +34,7 @@ def look_alikes(
 ) -> list[LookAlike]:
     """`points` holds each dataset's arguments of the terms."""
     is_likely = np.array([inclusion[label] > _LIKELY for label in library.labels], dtype=bool)
-    likely = np.flatnonzero(is_likely & ~library.required & ~library.is_inner)
+    likely = np.flatnonzero(is_likely & library.is_optional)
     likeness = np.ones((len(likely), len(library)))
     for own in points:
         values = np.nan_to_num(library.values(own[:: 1 + len(own) // _MOST_POINTS]), False, 0, 0, 0)

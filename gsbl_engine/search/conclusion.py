@@ -30,12 +30,14 @@ class Findings:
     points: list[Array]
     unexplained: Array
     notices: tuple[Notice, ...] = ()
+    stopped_early: bool = False
 
 
 def conclude(study: Study, settings: Settings, findings: Findings) -> Result:
     ranking, library = rivals(findings.scored), findings.library
     probability = inclusion(findings.scored, library.labels)
     pairs = look_alikes(library, probability, findings.points)
+    scope = _scope(library, settings, ranking[0].model)
     return Result(
         settings,
         study,
@@ -43,9 +45,7 @@ def conclude(study: Study, settings: Settings, findings: Findings) -> Result:
         findings.noise,
         ranking,
         probability,
-        *judge(
-            study, ranking, findings.unexplained, pairs, _scope(library, settings, ranking[0].model)
-        ),
+        *judge(study, ranking, findings.unexplained, pairs, scope, findings.stopped_early),
         (*study.notices, *findings.notices, *collinearity_notices(pairs)),
     )
 

@@ -71,8 +71,7 @@ class _Surroundings(Generic[E]):
 
     def __init__(self, fitter: Fitter[E], parent: E, problem: Problem) -> None:
         self._fitter, self._parent, self._problem = fitter, parent, problem
-        self._is_optional = ~fitter.library.required & ~fitter.library.is_inner
-        self.optional = parent.support[self._is_optional[parent.support]]
+        self.optional = parent.support[fitter.library.is_optional[parent.support]]
         self.own = fitter.posterior(problem, parent.prior, 0)
         self._offset = parent.score - fitter.worth(self.own)
 
@@ -101,7 +100,9 @@ class _Surroundings(Generic[E]):
     def pairs(self, equation: int) -> Iterator[Move[E]]:
         """Two terms that nearly cancel, such as births and deaths, can each be worthless alone."""
         fitter, problem = self._fitter, self._problem
-        columns = np.flatnonzero((fitter.library.equations == equation) & self._is_optional)
+        columns = np.flatnonzero(
+            (fitter.library.equations == equation) & fitter.library.is_optional
+        )
         if not 1 < len(columns) <= _MOST_TO_PAIR:
             return
         rest = self.without(columns)

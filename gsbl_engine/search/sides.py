@@ -23,7 +23,7 @@ from gsbl_engine.core.terms import Term
 from gsbl_engine.core.value import Array
 from gsbl_engine.library.candidates import Library
 from gsbl_engine.library.rules import Place
-from gsbl_engine.parallel import map_tasks
+from gsbl_engine.parallel import all_outcomes
 from gsbl_engine.search.beam import Beam
 from gsbl_engine.search.fitter import E, Fitter
 from gsbl_engine.search.ranking import Scored, distinct
@@ -72,11 +72,10 @@ def choose_sides(
     for index, options in enumerate(choices):
         trials = [(*sides[:index], side, *sides[index + 1 :]) for side in options]
         new = [trial for trial in trials if trial not in outcomes]
-        tasks = map(library.solved_for, new)
-        searches = map_tasks(partial(_search, make_fitter), tasks, len(new), reporter)
-        for done, (trial, found) in enumerate(zip(new, searches, strict=True), 1):
-            reporter.update(done, len(new), f"Left-hand side {trial[index]}")
-            outcomes[trial] = found
+        tasks = [library.solved_for(trial) for trial in new]
+        messages = (f"Left-hand side {trial[index]}" for trial in new)
+        searches = all_outcomes(partial(_search, make_fitter), tasks, messages, reporter)
+        outcomes.update(zip(new, searches, strict=True))
         fitted = [trial for trial in trials if outcomes[trial]]
         sides = max(fitted, key=lambda trial: outcomes[trial][0][0].score, default=sides)
     ranked = sorted(

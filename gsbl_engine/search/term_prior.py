@@ -35,12 +35,13 @@ class TermPrior:
         degrees = [complexity(term.given(library.centres)) for term in terms]
         self.degree = degree = np.maximum(degrees, 1)
         given = np.array([one.cost or 0.0 for one in library.candidates])
-        is_free = library.required | library.is_inner
-        peers = np.searchsorted(np.sort(degree[~is_free & (given == 0)]), degree, side="right")
+        peers = np.searchsorted(
+            np.sort(degree[library.is_optional & (given == 0)]), degree, side="right"
+        )
         cost = np.where(given > 0, given, term_cost(degree, np.maximum(peers, 1)))
         self.lines = values[:, (degree == 1) & ~library.is_inner & (given == 0)]
         flatness = flatness_cost(values, self.lines)
-        self.cost = np.where(is_free, 0, cost + flatness * ((degree > 1) | (given > 0)))
+        self.cost = np.where(library.is_optional, cost + flatness * ((degree > 1) | (given > 0)), 0)
         variables, states = library.variables, library.variables.states
         is_own = np.array([_is_own(one, variables) for one in library.candidates], dtype=bool)
         is_exchange = [

@@ -41,8 +41,15 @@ def judge(
     unexplained: Array,
     pairs: Sequence[LookAlike] = (),
     scope: Scope = Scope.NAMED,
+    stopped_early: bool = False,
 ) -> tuple[Verdict, str]:
     """`unexplained` has an entry for each state. `pairs` are the collinear terms."""
+    if stopped_early:
+        return Verdict.POOR_FIT, (
+            "No short model follows these data, so the search stopped early; mark any column that "
+            "is an input, leave out any that is derived from others, or type the terms that you "
+            "expect."
+        )
     best, variables = ranking[0], study.variables
     state = variables.states[int(np.argmax(unexplained))]
     samples = np.sum([np.isfinite(run.values).sum(axis=0) for run in study.runs], axis=0)

@@ -36,7 +36,9 @@ class PathBeam(Beam[Path]):
 
     def settle(self) -> None:
         """Choose the noise and search, in turn, until the best model stays."""
-        for _ in range(0 if self.is_stuck else _NOISE_ROUNDS):
+        if self.is_stuck:
+            return
+        for _ in range(_NOISE_ROUNDS):
             judged = self.best.key
             self.renew_noise()
             self.explore()

@@ -7,6 +7,7 @@ library, at its end, so every model that was fitted keeps its columns and its sc
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -42,18 +43,23 @@ class Growth:
         self.skipped: dict[str, None] = {}
         self._bases = [one for one in base_symbols(variables, settings) if one not in barred]
         self._closed = {*parse_places(settings.exclude, variables), *library.fixed}
-        optional = [one for one in library.candidates if not one.required and not one.inner]
+        optional = list(compress(library.candidates, library.is_optional))
         self._equations = sorted({one.equation for one in optional})
         self._degrees = np.sort([max(complexity(one.term), 1) for one in optional])
         self._tried: set[frozenset[Place]] = set()
 
     def grow(self, beam: PathBeam, renews_noise: bool) -> None:
-        """Scout every family, and again for as long as the lead changes."""
+        if not beam.is_stuck:
+            self._scout(beam, renews_noise)
+        beam.explore()
+
+    def _scout(self, beam: PathBeam, renews_noise: bool) -> None:
+        """Every family, and again for as long as the lead changes."""
         points = beam.fitter.grid.thinned(beam.best.states)
         families = Families(beam.fitter.library.variables, self._bases, points)
         stages = families.stages(_frequencies(beam.fitter, beam.best))
         self._tried.clear()
-        for _ in range(0 if beam.is_stuck else self._passes):
+        for _ in range(self._passes):
             began = beam.best
             for equation in self._equations:
                 self._improve(beam, stages, equation)
@@ -62,7 +68,6 @@ class Growth:
                 break
             if renews_noise:
                 beam.renew_noise()
-        beam.explore()
 
     def _improve(self, beam: PathBeam, stages: dict[str, list[Shape]], equation: int) -> None:
         """Every family starts from the same model, or the first to be tried would pile up terms."""
@@ -95,7 +100,7 @@ class Growth:
         present = {one.term for one in library.candidates if one.equation == equation}
         sought = {shape.term for shape in shapes}
         for k, one in enumerate(library.candidates):
-            if one.equation == equation and not one.required and not one.inner:
+            if one.equation == equation and library.is_optional[k]:
                 guess = {name: values[name] for name in sorted(one.term.symbols & values.keys())}
                 yield Offer(one.term, fitter.terms.cost[k], guess, False, one.term in sought)
         grid = fitter.grid

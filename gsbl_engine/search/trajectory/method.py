@@ -8,7 +8,7 @@ import numpy as np
 
 from gsbl_engine.core.notices import InputError, Notice
 from gsbl_engine.core.progress import Reporter
-from gsbl_engine.core.result import NoiseModel, Result, Verdict
+from gsbl_engine.core.result import NoiseModel, Result
 from gsbl_engine.core.settings import Settings
 from gsbl_engine.core.signals import Denoised
 from gsbl_engine.core.value import Array
@@ -28,10 +28,6 @@ from gsbl_engine.search.trajectory.rounds import Outcome, run_rounds
 from gsbl_engine.search.trajectory.screening import screened
 
 MAX_TABLE = 100_000_000  # nodes times phase variables times candidates
-_STUCK = (
-    "No short model follows these data, so the search stopped early; mark any column that is an "
-    "input, leave out any that is derived from others, or type the terms that you expect."
-)
 
 
 @np.errstate(all="ignore")  # wild candidates overflow, and are then dropped
@@ -60,16 +56,12 @@ def search_trajectories(
         grid.by_dataset(outcome.beam.best.states),
         _unexplained(denoised, grid, outcome),
         (*redundancy.notices, *beginning.notices, *_systematic_notices(fitter.library, outcome)),
+        stopped_early=outcome.beam.is_stuck,
     )
     result = conclude(study, settings, findings)
     best = result.ranking[0].model
     notices = (*screening, *offset_notices(best), *_growth_notices(growth), *vague_notices(best))
-    result = replace(result, notices=result.notices + notices)
-    return (
-        replace(result, verdict=Verdict.POOR_FIT, summary=_STUCK)
-        if outcome.beam.is_stuck
-        else result
-    )
+    return replace(result, notices=result.notices + notices)
 
 
 def _growth_notices(growth: Growth | None) -> tuple[Notice, ...]:

@@ -55,8 +55,8 @@ class Refitter(Fitter[Path]):
         return self._whole[estimate]
 
     def own_problem(self, estimate: Path) -> Problem:
-        problem = estimate.problem or self.linearise(estimate, estimate.support).problem
-        return problem.among(estimate.support, len(self.library))
+        assert estimate.problem is not None  # it has been fitted
+        return estimate.problem.among(estimate.support, len(self.library))
 
     def refit(self, estimate: Path, bar: float = -np.inf, held: Array | None = None) -> Path | None:
         """The variances marked in `held`, (sources, states), keep their values."""

@@ -81,7 +81,7 @@ def scout(fitter: PathFitter, path: Path, equation: int, offers: Sequence[Offer]
     flatness = flatness_cost(main, fitter.terms.lines)
     cost = np.array([one.cost for one in offers]) + flatness * [one.is_new for one in offers]
 
-    is_own = ((library.equations == equation) & ~library.required & ~library.is_inner)[path.support]
+    is_own = ((library.equations == equation) & library.is_optional)[path.support]
     kept = library.completed(path.support[~is_own])
     rest = np.searchsorted(path.support, kept)
     before = _evidence(problem, np.arange(size), std) - fitter.terms.total(path.support)
